@@ -33,7 +33,7 @@ require_python() {
 
 if [ $list = yes ]; then
     require_python
-    PYTHONPATH=$checkout exec "$python" -P -c 'from pytest_plannerbench.cluster.shipped import menu; print(menu())'
+    PYTHONPATH=$checkout exec "$python" -P -c 'from pytest_plannerbench.workspace.shipped import menu; print(menu())'
 fi
 
 # The command is younger than pyproject.toml unless the dependencies may have changed since it was installed.

@@ -8,8 +8,8 @@ from typing import NamedTuple
 from pytest_plannerbench.audit.parse import parse_runs
 from pytest_plannerbench.audit.steps import Plan
 from pytest_plannerbench.audit.verdict import Check, Verdict, has_plan_to_check, judge_checked
-from pytest_plannerbench.errors import UserError
-from pytest_plannerbench.files import is_litter
+from pytest_plannerbench.common.errors import UserError
+from pytest_plannerbench.common.files import is_litter
 
 
 class Audit(NamedTuple):

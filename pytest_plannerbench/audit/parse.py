@@ -17,7 +17,7 @@ from pytest_plannerbench.audit.steps import (
     plans_in_any_style,
     without_repeat,
 )
-from pytest_plannerbench.files import MB, read_text
+from pytest_plannerbench.common.files import MB, read_text
 
 MAX_LOG_BYTES = 64 * MB
 

@@ -5,9 +5,9 @@ import os
 from pathlib import Path
 
 from pytest_plannerbench.cli.values import positive
-from pytest_plannerbench.errors import UserError
+from pytest_plannerbench.common.errors import UserError
 from pytest_plannerbench.experiment.units import parse_seconds
-from pytest_plannerbench.reporting.build import read_digest, write_analysis
+from pytest_plannerbench.reporting.build import read_report, write_analysis
 from pytest_plannerbench.reporting.evaluation import Evaluation
 from pytest_plannerbench.results.sandbox import Sandbox
 
@@ -28,11 +28,11 @@ def run(options: argparse.Namespace) -> int:
         from pytest_plannerbench.running.revalidate import revalidate
 
         print(*revalidate(sandbox), "", sep="\n")
-    digest = read_digest(sandbox, for_page=False, at_time_limit=options.at_time_limit)
+    report = read_report(sandbox, for_page=False, at_time_limit=options.at_time_limit)
     folder = options.output_dir or sandbox.analysis_dir
-    print(write_analysis(digest, folder, per_domain=options.per_domain))
+    print(write_analysis(report, folder, per_domain=options.per_domain))
     print(f"\nRows:    {folder / 'results.csv'}\nSummary: {folder / 'summary.txt'}")
-    return exit_code(options, digest.evaluation)
+    return exit_code(options, report.evaluation)
 
 
 def add_shared_arguments(parser: argparse.ArgumentParser, output: str) -> None:

@@ -7,7 +7,7 @@ import argparse
 
 from pytest_plannerbench.audit.batch import audit_logs
 from pytest_plannerbench.audit.compare import as_json, as_text
-from pytest_plannerbench.errors import UserError
+from pytest_plannerbench.common.errors import UserError
 
 EXAMPLE = "plannerbench audit logs --strict --domain domain.pddl --problem p01.pddl"
 

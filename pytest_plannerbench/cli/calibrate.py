@@ -6,7 +6,7 @@ The model solution is run as a submission is, and its plans are validated. If it
 import argparse
 
 from pytest_plannerbench.competition.calibration import calibrate
-from pytest_plannerbench.competition.config import load_contest
+from pytest_plannerbench.competition.config import load_competition
 
 EXAMPLE = "plannerbench calibrate competition model --optimal"
 
@@ -23,6 +23,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
-    for line in calibrate(load_contest(options.directory), options.model, options.questions, options.optimal):
+    for line in calibrate(load_competition(options.directory), options.model, options.questions, options.optimal):
         print(line, flush=True)
     return 0

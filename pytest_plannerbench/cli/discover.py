@@ -12,7 +12,7 @@ from collections.abc import Iterable
 from msgspec.structs import replace
 
 from pytest_plannerbench.cli.task_options import add_task_arguments, task_overrides
-from pytest_plannerbench.errors import UserError
+from pytest_plannerbench.common.errors import UserError
 from pytest_plannerbench.experiment.details import TaskSettings
 from pytest_plannerbench.experiment.discovery import domain_id
 from pytest_plannerbench.experiment.loading import load_details

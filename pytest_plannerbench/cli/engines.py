@@ -8,9 +8,9 @@ import json
 import sys
 from typing import Any
 
-from pytest_plannerbench.cluster.inventory import take_inventory
-from pytest_plannerbench.errors import UserError
+from pytest_plannerbench.common.errors import UserError
 from pytest_plannerbench.experiment.loading import load_details, load_planners
+from pytest_plannerbench.workspace.inventory import take_inventory
 
 EXAMPLE = "plannerbench engines --exp-dir experiment"
 

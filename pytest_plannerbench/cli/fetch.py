@@ -6,9 +6,9 @@ Without a name, it takes classical-domains, numeric-domains and pddl-instances (
 import argparse
 from pathlib import Path
 
-from pytest_plannerbench.cluster.repositories import BY_TRACK, fetch, repository_named
-from pytest_plannerbench.errors import UserError
+from pytest_plannerbench.common.errors import UserError
 from pytest_plannerbench.experiment.loading import absolute
+from pytest_plannerbench.workspace.repositories import BY_TRACK, fetch, repository_named
 
 EXAMPLE = (
     "plannerbench fetch numeric ipc=https://github.com/aibasel/downward-benchmarks.git --tasks-dir benchmark-tasks"

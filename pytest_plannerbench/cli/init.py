@@ -5,9 +5,9 @@ import shlex
 from pathlib import Path
 
 from pytest_plannerbench.cli.values import as_typed, positive
-from pytest_plannerbench.cluster.starter import write_starter
 from pytest_plannerbench.experiment.loading import DETAILS_FILE
 from pytest_plannerbench.experiment.units import parse_megabytes, parse_seconds
+from pytest_plannerbench.workspace.starter import write_starter
 
 EXAMPLE = "plannerbench init --exp-dir experiment --time-limit 60s --memory-limit 2GB"
 

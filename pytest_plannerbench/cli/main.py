@@ -7,11 +7,13 @@ A command is a module of this package with a docstring (its help), `EXAMPLE`, `a
 import argparse
 import importlib
 import io
+import keyword
 import os
 import sys
 from collections.abc import Sequence
+from types import ModuleType
 
-from pytest_plannerbench.errors import UserError, suggest
+from pytest_plannerbench.common.errors import UserError, suggest
 
 COMMANDS = {
     "init": "write a starter experiment that runs at once",
@@ -26,6 +28,13 @@ COMMANDS = {
     "analyze": "write results.csv and the coverage summary",
     "report": "write tables, figures and a web page for a paper",
     "compare": "find regressions between two sandboxes or baselines",
+    "import": "read Downward Lab's results into a sandbox",
+    "export": "write a sandbox's results for Downward Lab's reports",
+    "bundle": "pack results, tasks and report into one file for a reviewer",
+    "verify": "check every plan and number of a bundle",
+    "shrink": "reduce a task on which a planner fails to a small one",
+    "bisect": "find the commit that made a planner worse",
+    "cancel": "cancel a sandbox's Slurm jobs",
     "validate": "check a plan and compute its cost",
     "audit": "judge solver logs by the plans that they hold",
     "equivalent": "decide whether two PDDL problems mean the same",
@@ -67,12 +76,18 @@ def _dispatch(arguments: list[str]) -> int:
     if name not in COMMANDS:
         raise UserError(f"there is no command '{name}'. {suggest(name, COMMANDS)}")
     options = command_parser(name).parse_args(arguments[1:])
-    code: int = importlib.import_module(f"{__package__}.{name}").run(options)
+    code: int = _module_of(name).run(options)
     return code
 
 
+def _module_of(name: str) -> ModuleType:
+    """The command's module. That of `import` is `import_`."""
+    suffix = "_" if keyword.iskeyword(name) else ""
+    return importlib.import_module(f"{__package__}.{name}{suffix}")
+
+
 def command_parser(name: str) -> argparse.ArgumentParser:
-    command = importlib.import_module(f"{__package__}.{name}")
+    command = _module_of(name)
     parser = argparse.ArgumentParser(
         prog=f"plannerbench {name}",
         description=command.__doc__,

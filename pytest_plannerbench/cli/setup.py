@@ -6,9 +6,9 @@ experiment's own value. Running it again keeps edits, clones and results.
 
 import argparse
 
-from pytest_plannerbench.cluster.repositories import BY_TRACK
-from pytest_plannerbench.cluster.shipped import menu
-from pytest_plannerbench.cluster.wizard.steps import set_up
+from pytest_plannerbench.workspace.repositories import BY_TRACK
+from pytest_plannerbench.workspace.shipped import menu
+from pytest_plannerbench.workspace.wizard.steps import set_up
 
 EXAMPLE = 'plannerbench setup --config any-engine --time-limit 5m --tracks "classical numeric" --yes'
 

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from pytest_plannerbench.cli.values import positive, spelled
 from pytest_plannerbench.cluster.frozen import frozen_pair
-from pytest_plannerbench.errors import UserError
+from pytest_plannerbench.common.errors import UserError
 from pytest_plannerbench.experiment.details import Settings
 from pytest_plannerbench.experiment.loading import absolute, load_details
 from pytest_plannerbench.experiment.pair import Pair

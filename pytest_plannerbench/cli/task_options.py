@@ -4,7 +4,7 @@ import argparse
 from collections.abc import Iterable
 from typing import Any
 
-from pytest_plannerbench.errors import UserError, suggest
+from pytest_plannerbench.common.errors import UserError, suggest
 from pytest_plannerbench.experiment.loading import absolute_suite
 from pytest_plannerbench.experiment.task import TRACKS
 

@@ -1,1 +1,1 @@
-"""A sweep's stages outside pytest: setting it up, writing its jobs, watching it, and joining its parts."""
+"""A sweep on a cluster: writing its jobs, watching it, and joining its parts."""

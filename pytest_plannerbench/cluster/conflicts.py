@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from pytest_plannerbench.errors import UserError
-from pytest_plannerbench.results.rows import Row, Sweep
+from pytest_plannerbench.common.errors import UserError
+from pytest_plannerbench.results.rows import Row, SandboxContents
 from pytest_plannerbench.results.sandbox import Sandbox
 from pytest_plannerbench.results.scan import load
 from pytest_plannerbench.results.status import Status
@@ -14,7 +14,7 @@ _MOST_SHOWN = 10
 
 class Part(NamedTuple):
     sandbox: Sandbox
-    sweep: Sweep
+    sweep: SandboxContents
 
 
 class _Fact(NamedTuple):

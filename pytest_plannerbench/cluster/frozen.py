@@ -10,13 +10,12 @@ from typing import NamedTuple
 import msgspec
 from msgspec.structs import replace
 
-from pytest_plannerbench.errors import UserError, suggest
+from pytest_plannerbench.common.errors import UserError, suggest
+from pytest_plannerbench.common.files import write_atomically, writing
 from pytest_plannerbench.experiment.details import Settings
 from pytest_plannerbench.experiment.pair import Pair
-from pytest_plannerbench.files import write_atomically
 from pytest_plannerbench.results.manifest import MANIFEST_FILE, Manifest, read_manifest
 from pytest_plannerbench.results.sandbox import Sandbox
-from pytest_plannerbench.running.workspace import writing
 
 _INI_FILE = "pytest.ini"
 

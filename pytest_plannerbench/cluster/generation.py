@@ -9,11 +9,11 @@ from pytest_plannerbench.cluster import slurm
 from pytest_plannerbench.cluster.frozen import FrozenJob, freeze
 from pytest_plannerbench.cluster.launcher import Launcher, in_image, in_virtualenv, this_python
 from pytest_plannerbench.cluster.scripts import Scripts
-from pytest_plannerbench.errors import UserError
+from pytest_plannerbench.common.errors import UserError
+from pytest_plannerbench.common.files import safe_name
 from pytest_plannerbench.experiment.loading import DETAILS_FILE, Experiment
 from pytest_plannerbench.experiment.pair import Pair
 from pytest_plannerbench.experiment.planner import Planner
-from pytest_plannerbench.files import safe_name
 from pytest_plannerbench.results.manifest import Manifest, read_manifest
 from pytest_plannerbench.results.sandbox import Sandbox
 from pytest_plannerbench.running.fingerprint import program_digest, with_digests
@@ -21,7 +21,7 @@ from pytest_plannerbench.running.packages import install_command, module_path, p
 from pytest_plannerbench.running.program import MissingPlanner, module_folders, planner_env
 from pytest_plannerbench.running.registration import register, require_writable
 from pytest_plannerbench.running.resume import finished_result
-from pytest_plannerbench.running.workspace import clear_dead_runs
+from pytest_plannerbench.running.run_paths import clear_dead_runs
 
 
 class Request(NamedTuple):

@@ -8,8 +8,8 @@ from typing import NamedTuple, TypeVar
 from msgspec.structs import replace
 
 from pytest_plannerbench.cluster.conflicts import Part, require_agreement
-from pytest_plannerbench.errors import UserError
-from pytest_plannerbench.files import is_litter, write_atomically
+from pytest_plannerbench.common.errors import UserError
+from pytest_plannerbench.common.files import is_litter, write_atomically
 from pytest_plannerbench.results.manifest import Manifest, write_manifest
 from pytest_plannerbench.results.rows import Row, read_rows
 from pytest_plannerbench.results.sandbox import Sandbox

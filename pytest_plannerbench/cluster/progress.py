@@ -9,7 +9,7 @@ from statistics import fmean
 
 import msgspec
 
-from pytest_plannerbench.errors import UserError
+from pytest_plannerbench.common.errors import UserError
 from pytest_plannerbench.results.result import DamagedResult
 from pytest_plannerbench.results.rows import Row, read_rows
 from pytest_plannerbench.results.sandbox import Sandbox

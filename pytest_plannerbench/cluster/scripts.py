@@ -11,12 +11,11 @@ import jinja2
 from pytest_plannerbench.cluster import slurm
 from pytest_plannerbench.cluster.frozen import FrozenJob
 from pytest_plannerbench.cluster.launcher import Launcher
-from pytest_plannerbench.errors import UserError
+from pytest_plannerbench.common.errors import UserError
+from pytest_plannerbench.common.files import hashed_name, safe_name, write_atomically, writing
 from pytest_plannerbench.experiment.details import Settings
 from pytest_plannerbench.experiment.pair import Pair
-from pytest_plannerbench.files import hashed_name, safe_name, write_atomically
 from pytest_plannerbench.results.sandbox import Sandbox
-from pytest_plannerbench.running.workspace import writing
 
 _CLI = "pytest_plannerbench"
 # What an earlier generation may have left, and a user might then submit by mistake.

@@ -6,7 +6,7 @@ from collections.abc import Collection
 from pathlib import Path
 from typing import NamedTuple
 
-from pytest_plannerbench.errors import UserError
+from pytest_plannerbench.common.errors import UserError
 from pytest_plannerbench.experiment.details import Settings, SlurmSettings
 
 # The headroom is given once a job. Each pair after the first adds this much, for its start and its validation.

@@ -6,18 +6,18 @@ from pathlib import Path
 
 import msgspec
 
-from pytest_plannerbench.competition.contest import SUBMISSIONS_FOLDER, Case, Contest
+from pytest_plannerbench.common.errors import UserError, suggest
+from pytest_plannerbench.common.files import hashed_name, read_text, write_atomically
+from pytest_plannerbench.competition.contest import SUBMISSIONS_FOLDER, Case, CompetitionConfig
 from pytest_plannerbench.competition.evaluation import evaluate
 from pytest_plannerbench.competition.feedback import output_lines
 from pytest_plannerbench.competition.findings import examine
 from pytest_plannerbench.competition.overlay import Submission, read_submission
 from pytest_plannerbench.competition.readiness import require_markable, require_runnable
 from pytest_plannerbench.competition.references import Reference, Table, read_table, unusable
-from pytest_plannerbench.errors import UserError, suggest
-from pytest_plannerbench.files import hashed_name, read_text, write_atomically
 
 
-def calibrate(contest: Contest, model: str, questions: Sequence[str], optimal: bool) -> Iterator[str]:
+def calibrate(contest: CompetitionConfig, model: str, questions: Sequence[str], optimal: bool) -> Iterator[str]:
     """Yields lines to print. Nothing is written unless the model solution earns full marks on every case."""
     cases, file = contest.cases_of(questions), contest.references_file
     submission = read_submission(_model_folder(contest, model), contest.allow)
@@ -41,7 +41,7 @@ def calibrate(contest: Contest, model: str, questions: Sequence[str], optimal: b
     yield f"wrote {file}"
 
 
-def _model_folder(contest: Contest, model: str) -> Path:
+def _model_folder(contest: CompetitionConfig, model: str) -> Path:
     places = [Path(model), contest.directory / model, contest.directory / SUBMISSIONS_FOLDER / model]
     if folder := next((place for place in places if place.is_dir()), None):
         return folder
@@ -50,7 +50,7 @@ def _model_folder(contest: Contest, model: str) -> Path:
     raise UserError(f"{model}: is neither a folder nor a submission's name. {mend}")
 
 
-def _measure(contest: Contest, case: Case, submission: Submission) -> Reference:
+def _measure(contest: CompetitionConfig, case: Case, submission: Submission) -> Reference:
     measurement = evaluate(contest, case, submission)
     finding = examine(case, measurement)
     if finding.value is None:

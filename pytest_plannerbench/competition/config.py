@@ -8,9 +8,17 @@ from typing import Annotated, Any, NamedTuple, TypeVar
 
 import msgspec
 
-from pytest_plannerbench.competition.contest import CONFIG_FILE, REFERENCES_FILE, Case, Contest, Rule, Value, is_name
+from pytest_plannerbench.common.errors import UserError, suggest
+from pytest_plannerbench.competition.contest import (
+    CONFIG_FILE,
+    REFERENCES_FILE,
+    Case,
+    CompetitionConfig,
+    Rule,
+    Value,
+    is_name,
+)
 from pytest_plannerbench.competition.placeholders import BUILT_IN, PLACEHOLDER, names_in, texts_of
-from pytest_plannerbench.errors import UserError, suggest
 from pytest_plannerbench.experiment.config_file import convert_config, fold, read_config
 from pytest_plannerbench.experiment.details import Clock, Settings
 from pytest_plannerbench.experiment.loading import absolute
@@ -71,7 +79,7 @@ class _Place(NamedTuple):
         return f"{self.file}: {self.within}" if self.within else str(self.file)
 
 
-def load_contest(directory: str | os.PathLike[str]) -> Contest:
+def load_competition(directory: str | os.PathLike[str]) -> CompetitionConfig:
     folder = Path(os.path.abspath(directory))
     folder = folder.parent if folder.name == CONFIG_FILE and folder.is_file() else folder
     file = folder / CONFIG_FILE
@@ -84,7 +92,7 @@ def load_contest(directory: str | os.PathLike[str]) -> Contest:
         raise UserError(f"{file}: {'allow' if top.questions else 'questions'}: is empty. Give at least one.")
     cases = tuple(case for question in top.questions for case in _cases_of(question, top, file))
     harness = Path(absolute(top.harness, folder)) if top.harness else None
-    return Contest(folder, harness, tuple(_allowed_path(entry, file) for entry in top.allow), cases)
+    return CompetitionConfig(folder, harness, tuple(_allowed_path(entry, file) for entry in top.allow), cases)
 
 
 def _read(values: Any, kind: type[L], place: _Place) -> tuple[L, dict[str, Any]]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from pytest_plannerbench.errors import UserError, suggest
+from pytest_plannerbench.common.errors import UserError, suggest
 from pytest_plannerbench.experiment.details import Settings
 from pytest_plannerbench.experiment.planner import Planner
 from pytest_plannerbench.experiment.task import Task
@@ -53,7 +53,7 @@ class Case:
 
 
 @dataclass(frozen=True, eq=False)
-class Contest:
+class CompetitionConfig:
     directory: Path
     harness: Path | None
     allow: tuple[str, ...]

@@ -7,14 +7,14 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from pytest_plannerbench.competition.contest import Case, Contest
+from pytest_plannerbench.common.errors import UserError
+from pytest_plannerbench.common.files import MB, read_text, write_atomically
+from pytest_plannerbench.competition.contest import Case, CompetitionConfig
 from pytest_plannerbench.competition.launch import launcher, placed_planner, submitted_program
 from pytest_plannerbench.competition.measurement import EMPTY, FINISHED, REFUSED, Measurement
-from pytest_plannerbench.competition.overlay import Submission, clash, harness_entries, lay
-from pytest_plannerbench.errors import UserError
+from pytest_plannerbench.competition.overlay import Submission, clash, copy_files, harness_entries
 from pytest_plannerbench.experiment.pair import Pair
 from pytest_plannerbench.experiment.task import Task
-from pytest_plannerbench.files import MB, read_text, write_atomically
 from pytest_plannerbench.results.result import Result
 from pytest_plannerbench.results.sandbox import Sandbox
 from pytest_plannerbench.results.status import Status
@@ -31,7 +31,7 @@ class Killed(UserError):
 
 
 def evaluate(
-    contest: Contest, case: Case, submission: Submission, *, log: Path | None = None, keep: Path | None = None
+    contest: CompetitionConfig, case: Case, submission: Submission, *, log: Path | None = None, keep: Path | None = None
 ) -> Measurement:
     """The whole output is written to `log`, and the run's folders are moved to `keep`."""
     if refusal := submission.refusal or clash(harness_entries(contest), submission.files):
@@ -56,13 +56,13 @@ def evaluate(
 
 
 def _run(
-    contest: Contest, case: Case, submission: Submission, scratch: Path, log: Path | None, keep: bool
+    contest: CompetitionConfig, case: Case, submission: Submission, scratch: Path, log: Path | None, keep: bool
 ) -> Measurement:
     harness, sandbox = scratch / "harness", Sandbox(scratch / "supervisor")
-    lay(harness_entries(contest) | submission.files, harness)
+    copy_files(harness_entries(contest) | submission.files, harness)
     paths = _copy_task(case, scratch / "task")
     for number, (name, source) in enumerate(case.files.items()):
-        lay({source.name: source}, scratch / "task" / str(number))
+        copy_files({source.name: source}, scratch / "task" / str(number))
         paths[name] = str(scratch / "task" / str(number) / source.name)
     placed = placed_planner(case, harness, paths)
     if program := submitted_program(contest, placed):

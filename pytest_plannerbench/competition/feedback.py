@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
+from pytest_plannerbench.common.plain_text import printable
 from pytest_plannerbench.competition.marking import Mark
-from pytest_plannerbench.plain_text import printable
 
 _OUTPUT_LINES = 15
 _MAX_IGNORED = 10

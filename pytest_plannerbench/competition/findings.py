@@ -5,9 +5,9 @@ from typing import NamedTuple
 from pytest_plannerbench.competition.contest import Case
 from pytest_plannerbench.competition.measurement import FINISHED, Measurement, finite
 from pytest_plannerbench.results.status import Status
+from pytest_plannerbench.results.verdict import PlanVerdict
 from pytest_plannerbench.running.fingerprint import task_digest
-from pytest_plannerbench.running.plans import rule_on
-from pytest_plannerbench.running.referee import Ruling
+from pytest_plannerbench.running.plans import validate_plans
 
 # A case without PDDL gave its number, or any case did not.
 REPORTED = "REPORTED"
@@ -65,6 +65,6 @@ def _best_plan(case: Case, measurement: Measurement) -> Finding:
     return Finding(measurement.status, measurement.reason)
 
 
-def _rulings(case: Case, texts: list[str]) -> list[Ruling]:
+def _rulings(case: Case, texts: list[str]) -> list[PlanVerdict]:
     assert case.task
-    return rule_on([*texts], case.task, task_digest(case.task), case.settings)
+    return validate_plans([*texts], case.task, task_digest(case.task), case.settings)

@@ -6,8 +6,11 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from pytest_plannerbench.competition.config import load_contest
-from pytest_plannerbench.competition.contest import Case, Contest
+from pytest_plannerbench.common.errors import UserError, suggest
+from pytest_plannerbench.common.files import read_text, writing
+from pytest_plannerbench.common.plain_text import printable
+from pytest_plannerbench.competition.config import load_competition
+from pytest_plannerbench.competition.contest import Case, CompetitionConfig
 from pytest_plannerbench.competition.evaluation import evaluate
 from pytest_plannerbench.competition.feedback import feedback, output_lines
 from pytest_plannerbench.competition.marking import mark, row_of
@@ -15,12 +18,8 @@ from pytest_plannerbench.competition.measurement import FINISHED, Scalar, flatte
 from pytest_plannerbench.competition.overlay import read_submission
 from pytest_plannerbench.competition.readiness import require_markable, require_runnable
 from pytest_plannerbench.competition.references import load_references
-from pytest_plannerbench.errors import UserError, suggest
 from pytest_plannerbench.experiment.config_file import read_config
-from pytest_plannerbench.files import read_text
-from pytest_plannerbench.plain_text import printable
 from pytest_plannerbench.results.status import Status
-from pytest_plannerbench.running.workspace import writing
 
 PROTOCOL = 1
 Request = dict[str, Any]
@@ -63,7 +62,7 @@ def _phase_value(directory: str, request: Request) -> object:
     phases = {"plan": _plan, "evaluate": _evaluate, "reduce": _reduce}
     if (phase := _field(request, "phase", str)) not in phases:
         raise UserError(f"request: phase: unknown value '{phase}'. {suggest(phase, phases)}")
-    return phases[phase](load_contest(directory), request)
+    return phases[phase](load_competition(directory), request)
 
 
 def _field(values: Any, key: str, kind: type) -> Any:
@@ -72,12 +71,12 @@ def _field(values: Any, key: str, kind: type) -> Any:
     return values[key]
 
 
-def _case(contest: Contest, planned: Any) -> Case:
+def _case(contest: CompetitionConfig, planned: Any) -> Case:
     """Only its name is taken from the request. Its files and limits are those of `competition.json`."""
     return contest.case(_field(planned, "question", str), _field(planned, "name", str))
 
 
-def _plan(contest: Contest, request: Request) -> list[dict[str, Scalar]]:
+def _plan(contest: CompetitionConfig, request: Request) -> list[dict[str, Scalar]]:
     asked = (_field(request, "params", dict).get("questions") if request.get("params") else None) or []
     cases = contest.cases_of([str(each) for each in (asked if isinstance(asked, list) else [asked])])
     require_runnable(contest, cases)
@@ -85,7 +84,7 @@ def _plan(contest: Contest, request: Request) -> list[dict[str, Scalar]]:
     return [{"question": case.question, "name": case.name, "timelimit": case.settings.timelimit} for case in cases]
 
 
-def _evaluate(contest: Contest, request: Request) -> dict[str, Scalar]:
+def _evaluate(contest: CompetitionConfig, request: Request) -> dict[str, Scalar]:
     case, given = _case(contest, _field(request, "case", dict)), _field(request, "submission", dict)
     require_runnable(contest, [case])
     names = map(str, _field(given, "files", list)) if "files" in given else None
@@ -98,7 +97,7 @@ def _evaluate(contest: Contest, request: Request) -> dict[str, Scalar]:
     return {"question": case.question, "name": case.name} | flatten(measurement)
 
 
-def _reduce(contest: Contest, request: Request) -> dict[str, float]:
+def _reduce(contest: CompetitionConfig, request: Request) -> dict[str, float]:
     planned, results = _field(request, "cases", list), _field(request, "results", list)
     if len(planned) != len(results):
         raise UserError(f"request: {len(planned)} cases, but {len(results)} results. Give {{}} for a case that died.")

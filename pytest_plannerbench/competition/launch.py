@@ -8,10 +8,10 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from pytest_plannerbench.competition.contest import CONFIG_FILE, Case, Contest
+from pytest_plannerbench.common.errors import UserError
+from pytest_plannerbench.competition.contest import CONFIG_FILE, Case, CompetitionConfig
 from pytest_plannerbench.competition.overlay import is_allowed
 from pytest_plannerbench.competition.placeholders import filled_planner, names_in, texts_of
-from pytest_plannerbench.errors import UserError
 from pytest_plannerbench.experiment.planner import Claim, Planner
 from pytest_plannerbench.running.program import MissingPlanner, command_line, own_env, planner_env
 
@@ -42,13 +42,13 @@ def within_harness(argument: str, placed: Planner) -> str | None:
     return path.relative_to(placed.config_dir).as_posix() if path.is_relative_to(placed.config_dir) else None
 
 
-def submitted_program(contest: Contest, placed: Planner) -> str | None:
+def submitted_program(contest: CompetitionConfig, placed: Planner) -> str | None:
     """The program's path within the harness, if submissions bring it themselves."""
     name = within_harness(placed.command[0], placed) if os.sep in placed.command[0] else None
     return name if name and is_allowed(name, contest.allow) else None
 
 
-def find_program(contest: Contest, placed: Planner) -> str:
+def find_program(contest: CompetitionConfig, placed: Planner) -> str:
     if name := submitted_program(contest, placed):
         return os.path.join(placed.config_dir, name)
     try:
@@ -67,7 +67,7 @@ def plan_globs(case: Case, placed: Planner) -> tuple[str, ...]:
     return tuple(each if each.startswith("{plan}") else os.path.join(folder, each) for each in globs)
 
 
-def launcher(contest: Contest, case: Case, placed: Planner, scratch: Path) -> Planner:
+def launcher(contest: CompetitionConfig, case: Case, placed: Planner, scratch: Path) -> Planner:
     """What the supervisor is to run. Each of the wrappers becomes the next, so none stays behind."""
     env = _inherited(contest) | own_env(placed)
     unset = [word for name in os.environ if name not in (*env, *_SET_BY_SUPERVISOR) for word in ("-u", name)]
@@ -83,7 +83,7 @@ def launcher(contest: Contest, case: Case, placed: Planner, scratch: Path) -> Pl
     )
 
 
-def _inherited(contest: Contest) -> dict[str, str]:
+def _inherited(contest: CompetitionConfig) -> dict[str, str]:
     ours = planner_env(Planner("nobody"))
     kept = {
         name: os.pathsep.join(entry for entry in ours[name].split(os.pathsep) if not points_into(contest, entry))
@@ -93,7 +93,7 @@ def _inherited(contest: Contest) -> dict[str, str]:
     return {name: value for name, value in kept.items() if value}
 
 
-def points_into(contest: Contest, path: str) -> bool:
+def points_into(contest: CompetitionConfig, path: str) -> bool:
     return os.path.isabs(path) and any(
         Path(place(path)).is_relative_to(place(contest.directory)) for place in (os.path.abspath, os.path.realpath)
     )

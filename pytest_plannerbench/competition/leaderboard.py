@@ -6,17 +6,16 @@ import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from pytest_plannerbench.competition.contest import Contest
+from pytest_plannerbench.common.files import safe_name, write_atomically, writing
+from pytest_plannerbench.common.plain_text import csv_cell
+from pytest_plannerbench.competition.contest import CompetitionConfig
 from pytest_plannerbench.competition.feedback import feedback
 from pytest_plannerbench.competition.findings import UNREPORTED
 from pytest_plannerbench.competition.marking import Mark, mark, row_of
 from pytest_plannerbench.competition.measurement import EMPTY
 from pytest_plannerbench.competition.references import Reference
 from pytest_plannerbench.competition.store import Store
-from pytest_plannerbench.files import safe_name, write_atomically
-from pytest_plannerbench.plain_text import csv_cell
 from pytest_plannerbench.results.status import Status
-from pytest_plannerbench.running.workspace import writing
 
 Marks = Mapping[str, Sequence[Mark]]
 Row = dict[str, str | float | None]
@@ -51,7 +50,7 @@ def publish(store: Store, references: Mapping[str, Reference]) -> Published:
     return Published("\n\n".join(filter(None, parts)), bool(doubts))
 
 
-def _ranked(contest: Contest, marks: Marks) -> list[Row]:
+def _ranked(contest: CompetitionConfig, marks: Marks) -> list[Row]:
     def rank(name: str) -> tuple[float, int, str]:
         # Only time that earned something breaks a tie: a submission that failed quickly has won nothing.
         earning = sum(each.measurement.runtime for each in marks[name] if each.points)
@@ -60,7 +59,7 @@ def _ranked(contest: Contest, marks: Marks) -> list[Row]:
     return [_row(contest, name, marks[name]) for name in sorted(marks, key=rank) if marks[name]]
 
 
-def _row(contest: Contest, name: str, own: Sequence[Mark]) -> Row:
+def _row(contest: CompetitionConfig, name: str, own: Sequence[Mark]) -> Row:
     """A question with a case that was not run, or that could not be judged, has no score rather than a low one."""
     settled = {each.case for each in own if each.finding.status != Status.UNVERIFIED}
     blanks = {f"score_{case.question}": None for case in contest.cases if case not in settled}
@@ -111,7 +110,7 @@ def _table(header: Sequence[str], rows: Sequence[Row]) -> str:
     return tabulate(cells, header, floatfmt=".3f", missingval="-", disable_numparse=[0] if cells else True)
 
 
-def _notes(contest: Contest, marks: Marks) -> Iterator[str]:
+def _notes(contest: CompetitionConfig, marks: Marks) -> Iterator[str]:
     if unchecked := dict.fromkeys(f"score_{case.question}" for case in contest.cases if case.self_reported):
         yield f"self-reported: the numbers behind {', '.join(unchecked)} are what the submissions printed"
     if short := [name for name, own in marks.items() if len(own) < len(contest.cases)]:
@@ -129,7 +128,7 @@ def _notes(contest: Contest, marks: Marks) -> Iterator[str]:
         yield f"warning: no submission gave an answer to {_some(hopeless)}. Check the harness and the patterns."
 
 
-def _doubts(contest: Contest, marks: Marks) -> Iterator[str]:
+def _doubts(contest: CompetitionConfig, marks: Marks) -> Iterator[str]:
     for name, own in marks.items():
         for each in own:
             if each.refutes_reference:

@@ -9,9 +9,9 @@ from functools import cache
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
-from pytest_plannerbench.competition.contest import SUBMISSIONS_FOLDER, Contest, is_name
-from pytest_plannerbench.errors import UserError
-from pytest_plannerbench.files import MB, is_litter
+from pytest_plannerbench.common.errors import UserError
+from pytest_plannerbench.common.files import MB, is_litter
+from pytest_plannerbench.competition.contest import SUBMISSIONS_FOLDER, CompetitionConfig, is_name
 
 MAX_SUBMISSION_BYTES = 1024 * MB
 # Bytecode and repositories record where their sources lie, and bytecode could stand in for a submitted file.
@@ -42,7 +42,7 @@ def _matches(parts: list[str], pattern: list[str], *, partly: bool = False) -> b
     return same and _matches(parts[1:], pattern[1:], partly=partly)
 
 
-def submission_folders(contest: Contest) -> dict[str, Path]:
+def submission_folders(contest: CompetitionConfig) -> dict[str, Path]:
     folder = contest.directory / SUBMISSIONS_FOLDER
     entries = sorted(folder.iterdir()) if folder.is_dir() else []
     found = {each.name: each for each in entries if each.is_dir() and not _is_left_out(each.name)}
@@ -107,7 +107,7 @@ def _entries(folder: Path) -> list[Path]:
 
 
 @cache
-def harness_entries(contest: Contest) -> dict[str, Path]:
+def harness_entries(contest: CompetitionConfig) -> dict[str, Path]:
     """Its folders and files, parents first. Links are followed, so that the copy points to nothing outside it."""
     if contest.harness is None:
         return {}
@@ -117,7 +117,7 @@ def harness_entries(contest: Contest) -> dict[str, Path]:
     return {path.relative_to(contest.harness).as_posix(): path for path in walk}
 
 
-def _walk_harness(contest: Contest, folder: Path, above: tuple[Path, ...]) -> Iterator[Path]:
+def _walk_harness(contest: CompetitionConfig, folder: Path, above: tuple[Path, ...]) -> Iterator[Path]:
     if (real := folder.resolve()) in above:
         raise UserError(f"{folder}: this link in the harness leads in a circle. Remove it.")
     refuse_withheld(contest, folder)
@@ -135,7 +135,7 @@ def _walk_harness(contest: Contest, folder: Path, above: tuple[Path, ...]) -> It
             raise UserError(f"{entry}: is a broken link or no regular file. Take it out of the harness.")
 
 
-def refuse_withheld(contest: Contest, path: Path) -> None:
+def refuse_withheld(contest: CompetitionConfig, path: Path) -> None:
     """For what every submission gets a copy of."""
     for withheld in (contest.references_file, contest.config_file, contest.directory / SUBMISSIONS_FOLDER):
         if withheld.resolve().is_relative_to(path.resolve()):
@@ -154,7 +154,7 @@ def clash(harness: Mapping[str, Path], submitted: Iterable[str]) -> str | None:
     return None
 
 
-def lay(entries: Mapping[str, Path], target: Path) -> None:
+def copy_files(entries: Mapping[str, Path], target: Path) -> None:
     """Copies, which may be written to even if the originals may not."""
     target.mkdir(parents=True, exist_ok=True)
     for name, source in entries.items():

@@ -10,7 +10,8 @@ import warnings
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from pytest_plannerbench.competition.contest import Case, Contest
+from pytest_plannerbench.common.errors import UserError
+from pytest_plannerbench.competition.contest import Case, CompetitionConfig
 from pytest_plannerbench.competition.launch import (
     find_program,
     placed_planner,
@@ -20,23 +21,22 @@ from pytest_plannerbench.competition.launch import (
     within_harness,
 )
 from pytest_plannerbench.competition.overlay import harness_entries, is_allowed, refuse_withheld
-from pytest_plannerbench.errors import UserError
 from pytest_plannerbench.experiment.planner import Planner
 from pytest_plannerbench.running.fingerprint import task_digest
-from pytest_plannerbench.running.plans import rule_on
+from pytest_plannerbench.running.plans import validate_plans
 from pytest_plannerbench.running.program import first_line_fault
 
 SCRIPT_SUFFIXES = (".py", ".jar", ".sh", ".js", ".pl", ".rb")
 _FILE_IN_A_FOLDER = re.compile(r"/?([\w.][\w. -]*/)+[\w. -]+\.[A-Za-z]\w{0,7}")
 
 
-def as_written(contest: Contest, case: Case) -> Planner:
+def as_written(contest: CompetitionConfig, case: Case) -> Planner:
     """The case's planner on the harness itself, to look at and never to run."""
     copies = {name: f"{{{name}}}" for name in case.files}
     return placed_planner(case, contest.harness or Path("/no-harness"), copies)
 
 
-def require_runnable(contest: Contest, cases: Iterable[Case]) -> None:
+def require_runnable(contest: CompetitionConfig, cases: Iterable[Case]) -> None:
     harness_entries(contest)
     if points_into(contest, tempfile.gettempdir()):
         raise UserError(f"TMPDIR: submissions run in there, so it must lie outside {contest.directory}. Change it.")
@@ -54,7 +54,7 @@ def require_runnable(contest: Contest, cases: Iterable[Case]) -> None:
             raise UserError(f"{contest.config_file}: {case.id}: {problem}")
 
 
-def _problems(contest: Contest, case: Case, placed: Planner) -> Iterator[str]:
+def _problems(contest: CompetitionConfig, case: Case, placed: Planner) -> Iterator[str]:
     def is_there(argument: str) -> bool:
         name = within_harness(argument, placed)
         if name is None:
@@ -80,7 +80,7 @@ def _problems(contest: Contest, case: Case, placed: Planner) -> Iterator[str]:
             yield f"{path} would count as every submission's plan. Take it out of the harness."
 
 
-def _syntax_errors(contest: Contest, placed: Planner, script: str) -> Iterator[str]:
+def _syntax_errors(contest: CompetitionConfig, placed: Planner, script: str) -> Iterator[str]:
     """In the organiser's own script. Only the Python that runs this code is known to read it the same way."""
     name = within_harness(script, placed)
     path = harness_entries(contest).get(name) if name and not is_allowed(name, contest.allow) else None
@@ -95,16 +95,16 @@ def _syntax_errors(contest: Contest, placed: Planner, script: str) -> Iterator[s
         yield f"{path} would crash for every submission: {error}. Mend it."
 
 
-def require_markable(contest: Contest, cases: Iterable[Case]) -> None:
+def require_markable(contest: CompetitionConfig, cases: Iterable[Case]) -> None:
     """The validator's ruling on the empty plan shows whether it can read the task and knows all its features."""
     for case in cases:
         if case.task:
-            (ruling,) = rule_on([""], case.task, task_digest(case.task), case.settings)
+            (ruling,) = validate_plans([""], case.task, task_digest(case.task), case.settings)
             if ruling.valid is None:
                 raise UserError(f"{contest.config_file}: {case.id}: no plan can be validated: {ruling.reason}")
 
 
-def exposures(contest: Contest) -> list[str]:
+def path_leaks(contest: CompetitionConfig) -> list[str]:
     """Where the organiser's own command gives the competition's directory away."""
     planners = (as_written(contest, case) for case in contest.cases)
     paths = {

@@ -6,9 +6,9 @@ from typing import Any
 
 import msgspec
 
-from pytest_plannerbench.competition.contest import Case, Contest
+from pytest_plannerbench.common.errors import UserError
+from pytest_plannerbench.competition.contest import Case, CompetitionConfig
 from pytest_plannerbench.competition.measurement import finite
-from pytest_plannerbench.errors import UserError
 from pytest_plannerbench.experiment.config_file import convert_config, read_config
 
 
@@ -23,7 +23,7 @@ class Reference(msgspec.Struct, frozen=True, omit_defaults=True):
 Table = dict[str, dict[str, Reference]]
 
 
-def read_table(contest: Contest) -> Table:
+def read_table(contest: CompetitionConfig) -> Table:
     file = contest.references_file
     table: Table = {}
     for question, entries in convert_config(read_config(file), dict[str, Any], file).items():
@@ -33,7 +33,7 @@ def read_table(contest: Contest) -> Table:
     return table
 
 
-def load_references(contest: Contest, cases: Iterable[Case]) -> dict[str, Reference]:
+def load_references(contest: CompetitionConfig, cases: Iterable[Case]) -> dict[str, Reference]:
     """By case id. A case without a usable one is the organiser's error."""
     file, mend = contest.references_file, f"`plannerbench calibrate {contest.directory} MODEL`"
     if not file.exists():
@@ -51,7 +51,7 @@ def load_references(contest: Contest, cases: Iterable[Case]) -> dict[str, Refere
     return references
 
 
-def _misspelling(wanted: str, contest: Contest, table: Table) -> str | None:
+def _misspelling(wanted: str, contest: CompetitionConfig, table: Table) -> str | None:
     """Never another case's name: it could be hidden, and a kit shows its errors to competitors."""
     written = {f"{question}.{name}" for question, entries in table.items() for name in entries}
     strays = {name.casefold(): name for name in written - {f"{case.question}.{case.name}" for case in contest.cases}}
@@ -66,7 +66,7 @@ def unusable(case: Case, reference: Reference) -> str | None:
     return None
 
 
-def oddities(cases: Iterable[Case], references: Mapping[str, Reference]) -> list[str]:
+def reference_warnings(cases: Iterable[Case], references: Mapping[str, Reference]) -> list[str]:
     """Where a reference works, but hardly as it was meant to."""
     found = []
     for case in cases:

@@ -9,16 +9,15 @@ from pathlib import Path
 
 import msgspec
 
-from pytest_plannerbench.competition.contest import Case, Contest
+from pytest_plannerbench.common.errors import UserError
+from pytest_plannerbench.common.files import hashed_name, is_litter, safe_name, write_atomically, writing
+from pytest_plannerbench.common.storage import check_version
+from pytest_plannerbench.competition.contest import Case, CompetitionConfig
 from pytest_plannerbench.competition.evaluation import evaluate
 from pytest_plannerbench.competition.measurement import Measurement
 from pytest_plannerbench.competition.overlay import Submission, harness_entries, read_submission, submission_folders
 from pytest_plannerbench.competition.readiness import SCRIPT_SUFFIXES, as_written
-from pytest_plannerbench.errors import UserError
-from pytest_plannerbench.files import hashed_name, is_litter, safe_name, write_atomically
-from pytest_plannerbench.results.result import check_version
 from pytest_plannerbench.running.fingerprint import limits_digest, planner_digest, task_digest
-from pytest_plannerbench.running.workspace import writing
 
 FORMAT_VERSION = 1
 
@@ -45,7 +44,7 @@ class _Stored(_Versioned):
 
 
 class Store:
-    def __init__(self, contest: Contest, sandbox: Path) -> None:
+    def __init__(self, contest: CompetitionConfig, sandbox: Path) -> None:
         self.contest = contest
         self.sandbox = sandbox
         self.folders = submission_folders(contest)

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from functools import lru_cache
 
+from pytest_plannerbench.common.files import read_text
 from pytest_plannerbench.equivalence import reasons
 from pytest_plannerbench.equivalence.beyond_strips import solvability_beyond_strips
 from pytest_plannerbench.equivalence.budget import Budget, OutOfStepsError
@@ -14,7 +15,6 @@ from pytest_plannerbench.equivalence.oracle import known_oracles
 from pytest_plannerbench.equivalence.solvability import Solvability, StripsProblem
 from pytest_plannerbench.equivalence.statement import Statement, read_domain_text, read_statement
 from pytest_plannerbench.equivalence.structures import scene_structure, written_structure
-from pytest_plannerbench.files import read_text
 from pytest_plannerbench.pddl import PddlError
 from pytest_plannerbench.pddl.syntax import MAX_BYTES
 

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from functools import cache, lru_cache
 from typing import ClassVar, TypeVar, overload
 
+from pytest_plannerbench.common.errors import UserError
 from pytest_plannerbench.equivalence.fragment import BeyondStripsError, strips_domain
 from pytest_plannerbench.equivalence.graphs import Fact, ProblemGraph, SceneGraph
 from pytest_plannerbench.equivalence.reduced import (
@@ -13,7 +14,6 @@ from pytest_plannerbench.equivalence.reduced import (
     reduce_scene,
 )
 from pytest_plannerbench.equivalence.strips import StripsDomain
-from pytest_plannerbench.errors import UserError
 from pytest_plannerbench.pddl import Domain, parse_domain
 
 ENTRY_POINTS = "plannerbench.oracles"

@@ -4,6 +4,7 @@ import random
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from pytest_plannerbench.common.errors import UserError
 from pytest_plannerbench.equivalence.budget import Budget, OutOfStepsError
 from pytest_plannerbench.equivalence.fragment import BeyondStripsError
 from pytest_plannerbench.equivalence.graphs import Fact, ProblemGraph, SceneGraph, is_negated, show, show_some
@@ -11,7 +12,6 @@ from pytest_plannerbench.equivalence.grounding import ground, reachable_states
 from pytest_plannerbench.equivalence.matching import MatchedOracle, match_oracle
 from pytest_plannerbench.equivalence.oracle import Oracle, own_domain
 from pytest_plannerbench.equivalence.statement import Statement, read_statement
-from pytest_plannerbench.errors import UserError
 
 _STEPS = 20_000_000
 

@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from pytest_plannerbench.common.errors import UserError
 from pytest_plannerbench.equivalence.graphs import Fact, SceneGraph
-from pytest_plannerbench.errors import UserError
 
 # For each domain, the predicate that each registered name stands for.
 _PREDICATES: dict[str, dict[str, str]] = {}

@@ -4,7 +4,7 @@ import math
 
 from msgspec.structs import replace
 
-from pytest_plannerbench.errors import UserError
+from pytest_plannerbench.common.errors import UserError
 from pytest_plannerbench.experiment.config_file import read_config
 from pytest_plannerbench.experiment.task import Task
 

@@ -10,8 +10,8 @@ from typing import Any, TypeVar, cast
 import msgspec
 from msgspec import inspect
 
-from pytest_plannerbench.errors import UserError, suggest
-from pytest_plannerbench.files import MB, read_text
+from pytest_plannerbench.common.errors import UserError, suggest
+from pytest_plannerbench.common.files import MB, read_text
 
 T = TypeVar("T")
 Source = str | os.PathLike[str]

@@ -60,6 +60,10 @@ class Settings(msgspec.Struct, frozen=True, rename="kebab"):
     slurm_memory_headroom: Megabytes = 1024
     slurm: SlurmSettings = SlurmSettings()
     regression: Tolerances = Tolerances()
+    # Judge PDDL+ plans in steps of this length, as a discretising planner does. None means continuous time.
+    time_step: Annotated[float, msgspec.Meta(gt=0, le=1e6)] | None = None
+    # How many CPUs each run is pinned to. None means that it is not pinned.
+    cores: _Count | None = None
 
     @property
     def limits(self) -> Limits:

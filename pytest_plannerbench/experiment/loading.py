@@ -8,12 +8,12 @@ from typing import Any
 import msgspec
 from msgspec.structs import replace
 
-from pytest_plannerbench.errors import UserError
+from pytest_plannerbench.common.errors import UserError
+from pytest_plannerbench.common.files import is_utf8, list_files, shown
 from pytest_plannerbench.experiment.config_file import Source, convert_config, fold, read_config
 from pytest_plannerbench.experiment.details import Details, Settings, TaskSettings
 from pytest_plannerbench.experiment.planner import Planner, load_planner
 from pytest_plannerbench.experiment.task import Task
-from pytest_plannerbench.files import is_utf8, list_files, shown
 
 DETAILS_FILE = "exp-details.json"
 

@@ -8,8 +8,9 @@ from typing import Annotated, Any, Literal
 
 import msgspec
 
-from pytest_plannerbench.errors import UserError, suggest
+from pytest_plannerbench.common.errors import UserError, suggest
 from pytest_plannerbench.experiment.config_file import Source, convert_config, fold, read_config
+from pytest_plannerbench.experiment.patterns import Pattern, spelled_out
 from pytest_plannerbench.experiment.task import Track
 from pytest_plannerbench.experiment.tolerances import Tolerances
 
@@ -45,13 +46,24 @@ _Arguments = Annotated[tuple[str, ...], msgspec.Meta(extra={"parse": _argument_l
 _ClassPath = Annotated[str, msgspec.Meta(extra={"parse": _class_path})]
 
 
+class GitSource(msgspec.Struct, frozen=True, rename="kebab", omit_defaults=True):
+    """The revision that a planner is built from."""
+
+    git: str
+    revision: str = "HEAD"
+    build: tuple[tuple[str, ...], ...] = ()
+    # Known once it is built: the full hash, and the checkout that `{source}` names.
+    commit: str | None = None
+    directory: str | None = None
+
+
 class Planner(msgspec.Struct, frozen=True, rename="kebab", omit_defaults=True):
     tag: str = msgspec.field(name="planner-tag")
     # Relative paths start from this file's folder.
     config_file: str = ""
     tracks: tuple[Track, ...] = ()
     env: dict[str, str] = {}
-    patterns: dict[str, str] = {}
+    patterns: dict[str, str | Pattern] = {}
     # A regular expression for the output, and what it claims when there is no plan.
     messages: dict[str, Claim] = {}
     optimal: bool = False
@@ -76,9 +88,21 @@ class Planner(msgspec.Struct, frozen=True, rename="kebab", omit_defaults=True):
     executable: str | None = None
     args: _Arguments | None = None
 
+    # For one planner of a grid, the name of its value on each axis.
+    matrix: dict[str, str] = {}
+    source: GitSource | None = None
+
     @property
     def config_dir(self) -> str:
         return os.path.dirname(self.config_file)
+
+    @property
+    def places(self) -> dict[str, str]:
+        """The folders that placeholders name."""
+        places = {"config-dir": self.config_dir}
+        if self.source and self.source.directory:
+            places["source"] = self.source.directory
+        return places
 
     @property
     def engine_name(self) -> str:
@@ -138,7 +162,7 @@ def _bad_value(planner: Planner) -> str | None:
     for name in planner.env:
         if not name or "=" in name or "\0" in name:
             return f"env: '{name}' is not a variable's name."
-    expressions = {f"patterns.{name}": pattern for name, pattern in planner.patterns.items()}
+    expressions = {f"patterns.{name}": spelled_out(pattern).regex for name, pattern in planner.patterns.items()}
     for place, pattern in [*expressions.items(), *(("messages", pattern) for pattern in planner.messages)]:
         try:
             groups = re.compile(pattern).groups

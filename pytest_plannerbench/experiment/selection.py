@@ -6,7 +6,7 @@ from fnmatch import fnmatchcase
 from itertools import groupby
 from typing import NamedTuple
 
-from pytest_plannerbench.errors import UserError, suggest
+from pytest_plannerbench.common.errors import UserError, suggest
 from pytest_plannerbench.experiment.bounds import with_bounds
 from pytest_plannerbench.experiment.details import TaskSettings
 from pytest_plannerbench.experiment.discovery import discover_suite, domain_id

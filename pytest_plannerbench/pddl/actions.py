@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from msgspec import Struct
 from msgspec.structs import replace
 
-from pytest_plannerbench.errors import suggest
+from pytest_plannerbench.common.errors import suggest
 from pytest_plannerbench.pddl import formulas
 from pytest_plannerbench.pddl import model as m
 from pytest_plannerbench.pddl.formulas import Scope, Unsupported

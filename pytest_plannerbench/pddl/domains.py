@@ -2,8 +2,8 @@
 
 import os
 
-from pytest_plannerbench.errors import suggest
-from pytest_plannerbench.files import read_text
+from pytest_plannerbench.common.errors import suggest
+from pytest_plannerbench.common.files import read_text
 from pytest_plannerbench.pddl import actions, formulas, syntax
 from pytest_plannerbench.pddl import model as m
 from pytest_plannerbench.pddl.formulas import Scope, Unsupported

@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from msgspec import Struct
 
-from pytest_plannerbench.files import MB
+from pytest_plannerbench.common.files import MB
 from pytest_plannerbench.pddl.model import Number
 from pytest_plannerbench.pddl.numbers import NUMBER, format_number, parse_number
 from pytest_plannerbench.pddl.syntax import MAX_BYTES, PddlError, excerpt
@@ -63,6 +64,20 @@ def parse_plan(text: str, source: str = "plan") -> list[Step]:
                 raise _error(item, source, "a time stamp on every step or on none")
             steps.append(step)
     return steps
+
+
+class NormalPlan(NamedTuple):
+    """A plan in our own spelling, as a result stores it. The lines get the verdict that the original text would."""
+
+    lines: list[str]
+    # The number of its actions.
+    length: int
+
+
+def normal_plan(text: str) -> NormalPlan:
+    """The plan in a plan file's text. Raises `PddlError` if it cannot be read."""
+    steps = parse_plan(text)
+    return NormalPlan([str(step) for step in steps], len(steps))
 
 
 def _error(item: re.Match[str], source: str, wanted: str) -> PddlError:

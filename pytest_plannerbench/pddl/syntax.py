@@ -7,8 +7,8 @@ from contextlib import contextmanager
 from itertools import islice
 from typing import Any
 
-from pytest_plannerbench.errors import UserError
-from pytest_plannerbench.files import MB
+from pytest_plannerbench.common.errors import UserError
+from pytest_plannerbench.common.files import MB
 
 MAX_BYTES = 128 * MB
 MAX_NESTING = 20_000

@@ -8,18 +8,18 @@ from typing import Any
 
 import pytest
 
-from pytest_plannerbench.competition.config import load_contest
+from pytest_plannerbench.common.errors import UserError
+from pytest_plannerbench.common.files import try_writing_in
+from pytest_plannerbench.competition.config import load_competition
 from pytest_plannerbench.competition.contest import SUBMISSIONS_FOLDER
 from pytest_plannerbench.competition.evaluation import Killed
 from pytest_plannerbench.competition.leaderboard import publish
 from pytest_plannerbench.competition.marking import Mark, mark
-from pytest_plannerbench.competition.readiness import exposures, require_markable, require_runnable
-from pytest_plannerbench.competition.references import Reference, load_references, oddities
+from pytest_plannerbench.competition.readiness import path_leaks, require_markable, require_runnable
+from pytest_plannerbench.competition.references import Reference, load_references, reference_warnings
 from pytest_plannerbench.competition.store import Store
-from pytest_plannerbench.errors import UserError
 from pytest_plannerbench.experiment.discovery import track_of
 from pytest_plannerbench.experiment.loading import absolute
-from pytest_plannerbench.files import try_writing_in
 from pytest_plannerbench.plugin.study import Case, Group, Outcome, Study, Summary
 from pytest_plannerbench.results.status import Status
 from pytest_plannerbench.running.host import crowding_warnings
@@ -39,7 +39,7 @@ class Competition(Study):
         for flag, why in _REFUSED_FLAGS.items():
             if config.getoption(flag):
                 raise UserError(f"{flag}: does not apply to a competition, since {why}. Leave it out.")
-        self.contest = load_contest(directory)
+        self.contest = load_competition(directory)
         given = config.getoption("--sandbox-dir")
         sandbox = Path(absolute(given, config.invocation_params.dir)) if given else directory / "sandbox"
         self.store = Store(self.contest, sandbox)
@@ -52,7 +52,7 @@ class Competition(Study):
         contest, cases = self.contest, self.contest.cases
         require_runnable(contest, cases)
         require_markable(contest, cases)
-        warnings = [*oddities(cases, self.references), *exposures(contest)]
+        warnings = [*reference_warnings(cases, self.references), *path_leaks(contest)]
         self._require_sandbox()
         for name in self.store.folders:
             self.store.submission(name)

@@ -8,7 +8,7 @@ from typing import Any, Literal
 
 import pytest
 
-from pytest_plannerbench.errors import UserError
+from pytest_plannerbench.common.errors import UserError
 from pytest_plannerbench.experiment.config_file import convert_config
 from pytest_plannerbench.experiment.details import Settings
 from pytest_plannerbench.experiment.loading import absolute

@@ -9,7 +9,7 @@ from typing import Any
 import msgspec
 import pytest
 
-from pytest_plannerbench.errors import UserError
+from pytest_plannerbench.common.errors import UserError
 from pytest_plannerbench.experiment.loading import absolute
 from pytest_plannerbench.experiment.pair import Pair
 from pytest_plannerbench.plugin.outcomes import outcome_of

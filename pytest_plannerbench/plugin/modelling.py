@@ -6,13 +6,13 @@ from typing import Any
 
 import pytest
 
-from pytest_plannerbench.equivalence.answers import Answer, load_answers
+from pytest_plannerbench.common.errors import UserError
 from pytest_plannerbench.equivalence.comparison import Verdict, judge_candidate
 from pytest_plannerbench.equivalence.oracle import known_oracles
-from pytest_plannerbench.equivalence.tally import write_analysis
-from pytest_plannerbench.equivalence.verdict_files import read_verdict, record, write_verdict
-from pytest_plannerbench.errors import UserError
 from pytest_plannerbench.experiment.loading import absolute
+from pytest_plannerbench.modelling.answers import Answer, load_answers
+from pytest_plannerbench.modelling.tally import write_analysis
+from pytest_plannerbench.modelling.verdict_files import read_verdict, record, write_verdict
 from pytest_plannerbench.plugin.study import Case, Group, Outcome, Study, Summary
 from pytest_plannerbench.results.sandbox import Sandbox
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import pytest
 
-from pytest_plannerbench.errors import UserError
+from pytest_plannerbench.common.errors import UserError
 from pytest_plannerbench.experiment.task import TRACKS
 from pytest_plannerbench.plugin.selection import track_keyword
 from pytest_plannerbench.plugin.study import Case, Outcome, Study

@@ -4,9 +4,9 @@ import os
 import shlex
 from typing import Any, Literal
 
+from pytest_plannerbench.common.plain_text import printable
 from pytest_plannerbench.experiment.details import Settings
 from pytest_plannerbench.experiment.pair import Pair
-from pytest_plannerbench.plain_text import printable
 from pytest_plannerbench.plugin.study import Outcome
 from pytest_plannerbench.results.result import Result
 from pytest_plannerbench.results.sandbox import Sandbox

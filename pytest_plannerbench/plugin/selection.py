@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
-from pytest_plannerbench.errors import UserError, suggest
+from pytest_plannerbench.common.errors import UserError, suggest
 from pytest_plannerbench.experiment.task import TRACKS
 from pytest_plannerbench.plugin.study import Case
 

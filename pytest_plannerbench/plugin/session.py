@@ -10,14 +10,14 @@ from typing import Any
 
 import pytest
 
-from pytest_plannerbench.errors import UserError
+from pytest_plannerbench.common.errors import UserError
 from pytest_plannerbench.experiment.task import TRACKS
 from pytest_plannerbench.plugin import lifeline
 from pytest_plannerbench.plugin.activation import KINDS, Target
 from pytest_plannerbench.plugin.nodes import CaseItem, GroupFile
 from pytest_plannerbench.plugin.selection import Shard, named_cases, with_exact_tracks
 from pytest_plannerbench.plugin.study import Study, Summary
-from pytest_plannerbench.running.crew import crew
+from pytest_plannerbench.running.helper_pool import helper_pool
 
 _COLOURS = {"passed": "green", "failed": "red", "skipped": "yellow", "xfailed": "yellow"}
 # With any of these, pytest runs no item, so the sandbox is left alone.
@@ -74,7 +74,7 @@ class StudySession:
         self._stopped = False
         self._only_listing = any(getattr(config.option, name, False) for name in _LISTING_OPTIONS)
         if self._worker:
-            crew().lifeline = lifeline.attach(*given["lifeline"])
+            helper_pool().lifeline = lifeline.attach(*given["lifeline"])
         elif not self._only_listing:
             self._header = self._study.check()
 
@@ -82,7 +82,7 @@ class StudySession:
     def pytest_configure_node(self, node: Any) -> None:
         if self._lifeline is None:
             self._lifeline = lifeline.Lifeline()
-            crew().close()  # the check's helpers: workers have their own
+            helper_pool().close()  # the check's helpers: workers have their own
         given = {"root": str(self._root), "study": self._study.share(), "lifeline": self._lifeline.address}
         node.workerinput["plannerbench"] = given
 
@@ -194,7 +194,7 @@ class StudySession:
     @pytest.hookimpl(wrapper=True)
     def pytest_sessionfinish(self, session: pytest.Session) -> Generator[None, None, None]:
         """Ahead of the plugins that write down the exit code."""
-        crew().close()
+        helper_pool().close()
         if not self._worker:
             self._finish(session)
         return (yield)

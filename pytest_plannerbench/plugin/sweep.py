@@ -10,7 +10,7 @@ import msgspec
 import pytest
 from msgspec.structs import replace
 
-from pytest_plannerbench.errors import UserError
+from pytest_plannerbench.common.errors import UserError
 from pytest_plannerbench.experiment.loading import DETAILS_FILE, absolute, absolute_suite, load_experiment
 from pytest_plannerbench.experiment.pair import Pair
 from pytest_plannerbench.experiment.planner import Planner
@@ -24,9 +24,9 @@ from pytest_plannerbench.running.fingerprint import program_digest
 from pytest_plannerbench.running.host import crowding_warnings
 from pytest_plannerbench.running.registration import register, require_writable
 from pytest_plannerbench.running.resume import finished_result
+from pytest_plannerbench.running.run_paths import clear_dead_runs
 from pytest_plannerbench.running.solve import fingerprint_of, solve_pair
 from pytest_plannerbench.running.supervisor.launch import ENGINE_START_SECONDS
-from pytest_plannerbench.running.workspace import clear_dead_runs
 
 _MAX_NOTES = 10
 

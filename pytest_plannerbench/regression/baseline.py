@@ -12,12 +12,12 @@ from typing import Annotated, Any, TypeVar
 
 import msgspec
 
-from pytest_plannerbench.errors import UserError, suggest
+from pytest_plannerbench.common.errors import UserError, suggest
+from pytest_plannerbench.common.files import read_text
+from pytest_plannerbench.common.storage import check_version
 from pytest_plannerbench.experiment.config_file import MAX_CONFIG_BYTES, convert_config, fold, read_config
 from pytest_plannerbench.experiment.discovery.names import natural_key
-from pytest_plannerbench.files import read_text
 from pytest_plannerbench.regression.measurement import Figures, Key, Measurement, Setup
-from pytest_plannerbench.results.result import check_version
 from pytest_plannerbench.results.status import FAULTS
 
 FORMAT_VERSION = 1

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 
 import msgspec
 
-from pytest_plannerbench.errors import UserError
+from pytest_plannerbench.common.errors import UserError
 from pytest_plannerbench.experiment.discovery.names import natural_key
 from pytest_plannerbench.experiment.loading import DETAILS_FILE, load_details, load_planners
 from pytest_plannerbench.experiment.tolerances import Tolerances
@@ -14,7 +14,7 @@ from pytest_plannerbench.regression.hardware import reference_for
 from pytest_plannerbench.regression.measurement import Key, Policies, measure
 from pytest_plannerbench.regression.rule import Finding, Kind, judge
 from pytest_plannerbench.results.manifest import MANIFEST_FILE
-from pytest_plannerbench.results.rows import Sweep, read_rows
+from pytest_plannerbench.results.rows import SandboxContents, read_rows
 from pytest_plannerbench.results.sandbox import Sandbox
 
 _UNMATCHED = frozenset({Kind.NEW, Kind.VANISHED, Kind.TASK_CHANGED})
@@ -63,7 +63,7 @@ def require_overlap(old: Iterable[Key], new: Iterable[Key], old_name: str, new_n
 def compare_paths(old: str, new: str, exp_dir: str | None = None) -> Comparison:
     """Each is a sandbox or a baseline. Tolerances come from `exp_dir`, or else from a sandbox, the new one first."""
     sides = {path: _read(path) for path in (new, old)}
-    sweeps = {path: side for path, side in sides.items() if isinstance(side, Sweep)}
+    sweeps = {path: side for path, side in sides.items() if isinstance(side, SandboxContents)}
     policies = _policies(exp_dir, sweeps)
     before, now = (_as_baseline(sides[path], policies) for path in (old, new))
     require_overlap(before.runs, now.runs, old, new, "Planner tags and suite labels must be the same in both.")
@@ -75,7 +75,7 @@ def compare_paths(old: str, new: str, exp_dir: str | None = None) -> Comparison:
     return comparison
 
 
-def _read(path: str) -> Sweep | Baseline:
+def _read(path: str) -> SandboxContents | Baseline:
     if not os.path.exists(path):
         raise UserError(f"{path}: does not exist. Give a sandbox folder, or a file that --update-baseline wrote.")
     if not os.path.isdir(path):
@@ -88,7 +88,7 @@ def _read(path: str) -> Sweep | Baseline:
     return read_rows(sandbox)
 
 
-def _policies(exp_dir: str | None, sweeps: Mapping[str, Sweep]) -> Policies:
+def _policies(exp_dir: str | None, sweeps: Mapping[str, SandboxContents]) -> Policies:
     if exp_dir:
         return Policies(load_details(exp_dir).cfgs.regression, load_planners(exp_dir))
     for sweep in sweeps.values():
@@ -97,7 +97,7 @@ def _policies(exp_dir: str | None, sweeps: Mapping[str, Sweep]) -> Policies:
     return Policies(Tolerances(), [])
 
 
-def _as_baseline(side: Sweep | Baseline, policies: Policies) -> Baseline:
+def _as_baseline(side: SandboxContents | Baseline, policies: Policies) -> Baseline:
     if isinstance(side, Baseline):
         return side
     return Baseline({Key.of(row): measure(row, policies[row.planner]) for row in side.rows})

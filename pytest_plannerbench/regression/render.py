@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from pytest_plannerbench.plain_text import printable
+from pytest_plannerbench.common.plain_text import printable
 from pytest_plannerbench.regression.comparison import Comparison
 from pytest_plannerbench.regression.measurement import Key
 from pytest_plannerbench.regression.rule import Kind

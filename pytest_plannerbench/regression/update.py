@@ -9,7 +9,7 @@ from contextlib import contextmanager, suppress
 
 from msgspec.structs import replace
 
-from pytest_plannerbench.files import WriteError, write_atomically
+from pytest_plannerbench.common.files import WriteError, write_atomically
 from pytest_plannerbench.regression.baseline import Baseline, encode_baseline, read_baseline
 from pytest_plannerbench.regression.measurement import Measurement
 from pytest_plannerbench.results.status import FAULTS

@@ -7,8 +7,8 @@ from itertools import combinations
 
 import msgspec
 
+from pytest_plannerbench.common.progress import with_progress
 from pytest_plannerbench.reporting.evaluation import Domain, Evaluation
-from pytest_plannerbench.reporting.progress import with_progress
 from pytest_plannerbench.reporting.significance import bootstrap_interval, mcnemar
 from pytest_plannerbench.results.row import Row, is_number, median
 from pytest_plannerbench.results.status import Status

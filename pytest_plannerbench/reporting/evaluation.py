@@ -10,8 +10,7 @@ from pytest_plannerbench.experiment.details import Settings
 from pytest_plannerbench.experiment.discovery import domain_id
 from pytest_plannerbench.experiment.task import Task
 from pytest_plannerbench.reporting.claims import beyond_bounds, find_contradictions
-from pytest_plannerbench.reporting.rescoring import rescored
-from pytest_plannerbench.results.rows import Row, Sweep, collapse
+from pytest_plannerbench.results.rows import Row, SandboxContents, collapse
 from pytest_plannerbench.results.status import FAULTS, Status
 
 _CLAIMED = (Status.SOLVED, Status.INVALID, Status.UNVERIFIED)
@@ -41,15 +40,16 @@ class Tally(msgspec.Struct):
 
 
 class Evaluation:
-    def __init__(self, sweep: Sweep, at_time_limit: float | None = None) -> None:
+    def __init__(self, sweep: SandboxContents) -> None:
         self.name = sweep.manifest.name if sweep.manifest else ""
-        self.at_time_limit = at_time_limit
-        self.runs = sweep.rows if at_time_limit is None else rescored(sweep.rows, at_time_limit)
+        self.at_time_limit = sweep.at_time_limit
+        self.runs = sweep.rows
+        measured = sweep.measured_rows or sweep.rows
         self.pairs = collapse(self.runs)
-        self.notes = sweep.notes + beyond_bounds(sweep.rows)
+        self.notes = sweep.notes + beyond_bounds(measured)
         # A plan found after a lowered limit still refutes a claim made before it.
         self.contradictions = find_contradictions(
-            sweep.rows, (sweep.manifest.settings if sweep.manifest else Settings()).epsilon
+            measured, (sweep.manifest.settings if sweep.manifest else Settings()).epsilon
         )
         self.tasks = {pair.task.task_id: pair.task for pair in self.pairs}
         self.domain_of = _domains(self.tasks)

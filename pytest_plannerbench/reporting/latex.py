@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from pytest_plannerbench.reporting.table import Cell, Table
+from pytest_plannerbench.common.tables import Cell, Table
 from pytest_plannerbench.results.status import Status
 
 # Roughly the characters of \small that fit across a column, and across a page, of a two-column paper.

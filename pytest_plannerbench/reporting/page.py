@@ -10,11 +10,11 @@ from typing import Any
 import jinja2
 import msgspec
 
-from pytest_plannerbench.files import MB
-from pytest_plannerbench.reporting.digest import Digest
+from pytest_plannerbench.common.files import MB
+from pytest_plannerbench.common.progress import with_progress
+from pytest_plannerbench.common.tables import Table
 from pytest_plannerbench.reporting.evaluation import Evaluation
-from pytest_plannerbench.reporting.progress import with_progress
-from pytest_plannerbench.reporting.table import Table
+from pytest_plannerbench.reporting.report import Report
 from pytest_plannerbench.results.row import Row
 from pytest_plannerbench.results.sandbox import Sandbox
 from pytest_plannerbench.results.status import Status
@@ -26,19 +26,19 @@ _LOG_BUDGET = 32 * MB
 _LONGEST_LOG = 6000
 
 
-def page(digest: Digest, tables: Sequence[Table], pictures: dict[str, bytes], sandbox: Sandbox, folder: Path) -> bytes:
-    evaluation = digest.evaluation
+def page(report: Report, tables: Sequence[Table], pictures: dict[str, bytes], sandbox: Sandbox, folder: Path) -> bytes:
+    evaluation = report.evaluation
     environment = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True)
     data = _index(evaluation) | {
         "tables": tables,
-        "caveats": digest.caveats,
+        "caveats": report.caveats,
         "sandbox": os.fsencode(os.path.relpath(sandbox.root, folder)).decode(errors="replace"),
         "packSize": _PACK_SIZE,
     }
     html = environment.from_string(_template("page.html")).render(
         evaluation=evaluation,
         tables=tables,
-        caveats=digest.caveats,
+        caveats=report.caveats,
         pictures={name: base64.b64encode(picture).decode() for name, picture in pictures.items()},
         # Within a script element only "<" can end the data, and within JSON it stands only in strings.
         data=msgspec.json.encode(data).replace(b"<", rb"\u003c").decode(),

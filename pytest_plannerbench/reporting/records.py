@@ -8,8 +8,8 @@ from typing import Any
 
 import msgspec
 
-from pytest_plannerbench.errors import UserError
-from pytest_plannerbench.plain_text import csv_cell
+from pytest_plannerbench.common.errors import UserError
+from pytest_plannerbench.common.plain_text import csv_cell
 from pytest_plannerbench.results.rows import Row, collapse, read_rows
 from pytest_plannerbench.results.sandbox import Sandbox
 

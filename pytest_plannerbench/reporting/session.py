@@ -6,9 +6,9 @@ from pathlib import Path
 import msgspec
 
 from pytest_plannerbench.reporting.build import SHOWN_FINDINGS, flat, read_sweep, write_analysis, write_report
-from pytest_plannerbench.reporting.digest import Digest
 from pytest_plannerbench.reporting.evaluation import Evaluation
-from pytest_plannerbench.reporting.gallery import DEFAULT_FORMATS, Gallery
+from pytest_plannerbench.reporting.figure_set import DEFAULT_FORMATS, FigureSet
+from pytest_plannerbench.reporting.report import Report
 from pytest_plannerbench.reporting.text import findings_text, paragraphs, tables_text
 from pytest_plannerbench.results.sandbox import Sandbox
 
@@ -24,11 +24,11 @@ def build_all(sandbox: Sandbox, *, plots: bool) -> Findings:
     if not sweep.rows:
         return Findings("\n".join(["No pairs to report on.", *sweep.notes]), [])
     evaluation = Evaluation(sweep)
-    digest = Digest(evaluation)
-    write_analysis(digest, sandbox.analysis_dir, per_domain=True)
-    write_report(digest, sandbox, sandbox.report_dir, Gallery(DEFAULT_FORMATS if plots else ()))
+    report = Report(evaluation)
+    write_analysis(report, sandbox.analysis_dir, per_domain=True)
+    write_report(report, sandbox, sandbox.report_dir, FigureSet(DEFAULT_FORMATS if plots else ()))
     text = [
-        tables_text(flat(digest.overview()), digest.caveats),
+        tables_text(flat(report.overview()), report.caveats),
         # pytest has just listed the failures.
         findings_text(evaluation, most=SHOWN_FINDINGS, faults=False),
         f"Rows:   {_short(sandbox.analysis_dir / 'results.csv')}\nReport: {_short(sandbox.report_dir / 'index.html')}",

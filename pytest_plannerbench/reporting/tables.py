@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+from pytest_plannerbench.common.tables import Cell, Table, fraction, mark_highest, mark_lowest, number, percent
 from pytest_plannerbench.reporting.comparisons import (
     CommonRuntime,
     DomainStatistic,
@@ -13,7 +14,6 @@ from pytest_plannerbench.reporting.comparisons import (
 from pytest_plannerbench.reporting.evaluation import Coverage, Evaluation
 from pytest_plannerbench.reporting.scores import Scorecard, Scores
 from pytest_plannerbench.reporting.significance import FEWEST_FOR_AN_INTERVAL, RESAMPLES
-from pytest_plannerbench.reporting.table import Cell, Table, fraction, mark_highest, mark_lowest, number, percent
 from pytest_plannerbench.results.row import median
 from pytest_plannerbench.results.status import Status
 

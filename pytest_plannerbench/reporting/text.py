@@ -4,11 +4,10 @@ import textwrap
 from collections.abc import Iterable, Sequence
 
 from msgspec.structs import replace
-from tabulate import tabulate
 
-from pytest_plannerbench.plain_text import printable
+from pytest_plannerbench.common.plain_text import printable
+from pytest_plannerbench.common.tables import Table, as_text
 from pytest_plannerbench.reporting.evaluation import Evaluation
-from pytest_plannerbench.reporting.table import Table
 from pytest_plannerbench.results.status import Status
 
 WIDTH = 100
@@ -40,17 +39,8 @@ def paragraphs(texts: Iterable[str]) -> str:
 def _table(table: Table, caveats: Sequence[str]) -> str:
     # tabulate gives a heading two more characters than it has.
     padded = replace(table, header=[f"{name}  " for name in table.header])
-    grids = "\n\n".join(_grid(part) for part in padded.split(WIDTH, WIDTH))
+    grids = "\n\n".join(as_text(part) for part in padded.split(WIDTH, WIDTH))
     return "\n".join([_wrapped(table.title, ""), grids, *(_wrapped(note, "") for note in [*table.notes, *caveats])])
-
-
-def _grid(table: Table) -> str:
-    return tabulate(
-        [[printable(cell.text) for cell in row] for row in table.rows],
-        headers=[printable(name).rstrip() for name in table.header],
-        colalign=["left" if column < table.labels else "right" for column in range(len(table.header))],
-        disable_numparse=True,
-    )
 
 
 def _listing(heading: str, lines: Sequence[str], most: int | None) -> str:

@@ -6,14 +6,14 @@ from collections.abc import Iterable
 import msgspec
 from msgspec.structs import replace
 
-from pytest_plannerbench.errors import UserError
+from pytest_plannerbench.common.errors import UserError
+from pytest_plannerbench.common.storage import DamagedFile, read_stored, write_stored
 from pytest_plannerbench.experiment.details import Settings
 from pytest_plannerbench.experiment.loading import Experiment
 from pytest_plannerbench.experiment.pair import Pair
 from pytest_plannerbench.experiment.planner import Planner
 from pytest_plannerbench.experiment.task import Task
-from pytest_plannerbench.files import write_atomically
-from pytest_plannerbench.results.result import Fingerprint, check_version
+from pytest_plannerbench.results.result import Fingerprint
 
 FORMAT_VERSION = 1
 MANIFEST_FILE = "tasks.json"
@@ -96,20 +96,11 @@ class DamagedManifest(UserError):
     pass
 
 
-class _Versioned(msgspec.Struct, rename="kebab"):
-    format_version: int | None = None
-
-
 def read_manifest(path: str | os.PathLike[str]) -> Manifest | None:
-    """None if there is no such file."""
+    """The manifest in this file, or None if there is no such file."""
     try:
-        with open(path, "rb") as file:
-            content = file.read()
-        check_version(msgspec.json.decode(content, type=_Versioned).format_version, FORMAT_VERSION, path)
-        return msgspec.json.decode(content, type=Manifest)
-    except (FileNotFoundError, NotADirectoryError):
-        return None
-    except (OSError, msgspec.DecodeError, UnicodeDecodeError) as error:
+        return read_stored(path, Manifest, FORMAT_VERSION)
+    except DamagedFile as error:
         raise DamagedManifest(
             f"{path}: cannot read it ({error}). Remove it and run the experiment with --skip-existing, "
             "which writes it again and keeps the results."
@@ -117,4 +108,4 @@ def read_manifest(path: str | os.PathLike[str]) -> Manifest | None:
 
 
 def write_manifest(path: str | os.PathLike[str], manifest: Manifest) -> None:
-    write_atomically(path, msgspec.json.format(msgspec.json.encode(manifest), indent=1) + b"\n")
+    write_stored(path, manifest)

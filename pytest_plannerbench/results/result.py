@@ -5,9 +5,10 @@ from typing import Any
 
 import msgspec
 
-from pytest_plannerbench.errors import UserError
+from pytest_plannerbench.common.errors import UserError
+from pytest_plannerbench.common.files import write_atomically
+from pytest_plannerbench.common.storage import encode_stored
 from pytest_plannerbench.experiment.details import Limits
-from pytest_plannerbench.files import write_atomically
 from pytest_plannerbench.results.status import Status
 
 FORMAT_VERSION = 1
@@ -55,6 +56,9 @@ class PlannerInfo(_Section, frozen=True):
     optimal: bool = False
     # As it was run; None for an engine.
     command: list[str] | None = None
+    # The commit that it was built from, and its place in a grid.
+    commit: str | None = None
+    matrix: dict[str, str] = {}
 
 
 class RunInfo(_Section, frozen=True):
@@ -77,6 +81,10 @@ class RunInfo(_Section, frozen=True):
     stopped_at: str | None = None
     # Relative to the sandbox.
     log_file: str | None = None
+    # Why the run says nothing about the planner, as when it waited for a core until its limit.
+    disturbed: str | None = None
+    # Sentences on measurements that may be too low or too high.
+    caveats: list[str] = []
 
 
 class Timings(_Section, frozen=True):
@@ -152,6 +160,10 @@ class Result(_Section, frozen=True, kw_only=True):
     error: ErrorInfo | None = None
     claim: Claim | None = None
     fingerprint: Fingerprint | None = None
+    # The tool whose result this was, such as "Downward Lab". Its plan was not validated here.
+    imported_from: str | None = None
+    # The limits that the run really had, if it was kept across a change of limits.
+    reused_from: Limits | None = None
 
     @property
     def cost(self) -> int | float | None:
@@ -164,7 +176,7 @@ class DamagedResult(UserError):
 
 def encode_result(result: Result) -> bytes:
     try:
-        return msgspec.json.format(msgspec.json.encode(result), indent=1) + b"\n"
+        return encode_stored(result)
     except UnicodeEncodeError:
         # A file name that is not UTF-8 must not lose the result.
         import json
@@ -174,8 +186,3 @@ def encode_result(result: Result) -> bytes:
 
 def write_result(path: str | os.PathLike[str], result: Result) -> None:
     write_atomically(path, encode_result(result))
-
-
-def check_version(found: int | None, newest_known: int, path: str | os.PathLike[str]) -> None:
-    if found is not None and found > newest_known:
-        raise UserError(f"{path}: has format-version {found}, from a later pytest-plannerbench. Upgrade to open it.")

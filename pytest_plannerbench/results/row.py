@@ -67,6 +67,12 @@ class Row(msgspec.Struct, gc=False):
     # The start of the plan and the end of the output, if `read_rows` was asked for them.
     plan_text: str | None = None
     log_text: str = ""
+    # These are the result's fields of the same names.
+    disturbed: str | None = None
+    commit: str | None = None
+    matrix: dict[str, str] = {}
+    imported_from: str | None = None
+    reused_from: Limits | None = None
     # The repetitions that `collapse` joined; empty for a single run.
     runs: tuple["Row", ...] = ()
 
@@ -101,6 +107,11 @@ def row_of(result: Result, task: Task, result_file: str | None = None) -> Row:
         result.fingerprint, run.host, run.cpu_model, run.enforcement, run.started, result.format_version is None,
         result_file, run.log_file,
     )  # fmt: skip
+    row.disturbed = run.disturbed
+    row.commit = result.planner.commit
+    row.matrix = result.planner.matrix
+    row.imported_from = result.imported_from
+    row.reused_from = result.reused_from
     on_cpu = result.limits.clock == "cpu"
     if result.plans:
         whole = (plan for plan in result.plans if plan.complete or plan.valid)

@@ -7,8 +7,9 @@ from collections.abc import Callable, Iterable, Sequence
 
 import msgspec
 
+from pytest_plannerbench.common.files import is_litter, shown
 from pytest_plannerbench.experiment.task import Task
-from pytest_plannerbench.files import is_litter, shown
+from pytest_plannerbench.results.lower_limit import rescored
 from pytest_plannerbench.results.manifest import Manifest, read_manifest
 from pytest_plannerbench.results.result import DamagedResult, Result
 from pytest_plannerbench.results.row import Row, collapse, row_of
@@ -17,7 +18,7 @@ from pytest_plannerbench.results.scan import OLDER_MARKER, load, result_files
 from pytest_plannerbench.results.status import Status
 from pytest_plannerbench.results.unfinished import is_running
 
-__all__ = ["Row", "Sweep", "collapse", "read_rows"]
+__all__ = ["Row", "SandboxContents", "collapse", "read_rows"]
 
 # A planner's tag, a task's id and a repetition.
 _Key = tuple[str, str, int]
@@ -36,17 +37,24 @@ _CHANGES = {
 }
 
 
-class Sweep(msgspec.Struct):
+class SandboxContents(msgspec.Struct):
     manifest: Manifest | None
     # One a run, by planner and then in the manifest's order.
     rows: list[Row]
     # Sentences for the user on results that were left out or cannot be trusted.
     notes: list[str]
+    # The lower time limit under which `rows` are scored, if any, and the rows as they were measured.
+    at_time_limit: float | None = None
+    measured_rows: list[Row] | None = None
 
 
 def read_rows(
-    sandbox: Sandbox, *, text_budget: int = 0, progress: Callable[[Sequence[str]], Iterable[str]] = iter
-) -> Sweep:
+    sandbox: Sandbox,
+    *,
+    text_budget: int = 0,
+    at_time_limit: float | None = None,
+    progress: Callable[[Sequence[str]], Iterable[str]] = iter,
+) -> SandboxContents:
     """With a `text_budget`, the rows share about that many characters of their plans and logs."""
     reader = _Reader(sandbox)
     # Markers come first: a run that ends meanwhile is then seen twice, rather than not at all.
@@ -60,7 +68,10 @@ def read_rows(
         else:
             reader.add_result(path)
     rows = reader.rows()
-    return Sweep(reader.manifest, rows, reader.notes() + _mixed_builds(rows))
+    notes = reader.notes() + _mixed_builds(rows)
+    if at_time_limit is None:
+        return SandboxContents(reader.manifest, rows, notes)
+    return SandboxContents(reader.manifest, rescored(rows, at_time_limit), notes, at_time_limit, rows)
 
 
 class _Reader:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import msgspec
 
-from pytest_plannerbench.files import hashed_name, safe_name
+from pytest_plannerbench.common.files import hashed_name, safe_name
 from pytest_plannerbench.results.manifest import MANIFEST_FILE
 
 # Its first two underscores can only be the id's colons, so no two such ids share a name.

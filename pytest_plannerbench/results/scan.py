@@ -5,9 +5,10 @@ from collections.abc import Iterator
 
 import msgspec
 
-from pytest_plannerbench.errors import UserError
-from pytest_plannerbench.files import decode, is_litter
-from pytest_plannerbench.results.result import FORMAT_VERSION, DamagedResult, Result, check_version
+from pytest_plannerbench.common.errors import UserError
+from pytest_plannerbench.common.files import decode, is_litter
+from pytest_plannerbench.common.storage import check_version
+from pytest_plannerbench.results.result import FORMAT_VERSION, DamagedResult, Result
 from pytest_plannerbench.results.status import Status
 
 # pyPMTEvalToolkit leaves such a file, the outline of a result, for a run that it began and never ended.

@@ -7,11 +7,12 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from pytest_plannerbench.errors import UserError
+from pytest_plannerbench.common.errors import UserError
+from pytest_plannerbench.common.files import writing
 from pytest_plannerbench.experiment.loading import Experiment
 from pytest_plannerbench.experiment.planner import Planner
 from pytest_plannerbench.results.sandbox import Sandbox
-from pytest_plannerbench.running.crew import crew
+from pytest_plannerbench.running.helper_pool import helper_pool
 from pytest_plannerbench.running.helper_process import HelperDied
 from pytest_plannerbench.running.job import engine_request
 from pytest_plannerbench.running.packages import package_of
@@ -23,10 +24,10 @@ from pytest_plannerbench.running.program import (
     first_line_fault,
     planner_env,
 )
+from pytest_plannerbench.running.run_paths import make_folders, new_run_paths
 from pytest_plannerbench.running.supervisor.leftovers import release
 from pytest_plannerbench.running.supervisor.protocol import Job
 from pytest_plannerbench.running.transcript import EngineReport, read_end, read_reports
-from pytest_plannerbench.running.workspace import make_folders, new_lease, writing
 
 _SCRIPT_SUFFIXES = (".py", ".jar", ".sh")
 _ANSWER_SECONDS = 300
@@ -70,7 +71,7 @@ def _check_command(planner: Planner) -> None:
         raise MissingPlanner(planner, fault)
     # An interpreter is always there; what goes missing is the script after it.
     script = next((argument for argument in arguments[:2] if not argument.startswith("-")), "")
-    path = fill(script, {"config-dir": planner.config_dir})
+    path = fill(script, planner.places)
     is_path = path.endswith(_SCRIPT_SUFFIXES) and "{" not in script.replace("{config-dir}", "") and " " not in script
     if planner.command and is_path and not (os.path.isabs(path) and os.path.exists(path)):
         raise MissingPlanner(planner, f"cannot find '{script}'. Paths start from {planner.config_dir}; mend it.")
@@ -86,19 +87,19 @@ def installed_engines() -> tuple[list[str], dict[str, str]]:
 def _ask_adapter(planner: Planner, request: dict[str, Any]) -> EngineReport:
     """In a planner's own kind of process, so that what is found here is found then."""
     with writing(tempfile.gettempdir()), tempfile.TemporaryDirectory(prefix="plannerbench-") as scratch:
-        supervisor = crew().supervisor(planner)
-        lease = new_lease(Sandbox(scratch).files(planner.tag, "check"), planner.tag, keep_work_dir=False)
-        lease = lease._replace(scratch=scratch)
+        supervisor = helper_pool().supervisor(planner)
+        paths = new_run_paths(Sandbox(scratch).files(planner.tag, "check"), planner.tag, keep_work_dir=False)
+        paths = paths._replace(scratch=scratch)
         try:
-            supervisor.send(lease)
-            os.makedirs(os.path.dirname(lease.output))
-            make_folders(lease)
+            supervisor.send(paths)
+            os.makedirs(os.path.dirname(paths.output))
+            make_folders(paths)
             supervisor.send(Job(None, request, planner_env(planner), _ANSWER_SECONDS, 0, 0))
             ending = supervisor.receive()
             if isinstance(ending, OSError):
                 raise ending
             if not (report := read_reports(ending.reports)).done:
-                said = read_end(lease.output, ending.output_bytes).strip().rpartition("\n")[2]
+                said = read_end(paths.output, ending.output_bytes).strip().rpartition("\n")[2]
                 raise MissingPlanner(planner, f"the engine's process died while loading it. {said}")
             return report
         except HelperDied as death:
@@ -109,4 +110,4 @@ def _ask_adapter(planner: Planner, request: dict[str, Any]) -> EngineReport:
             supervisor.close()
             raise
         finally:
-            release(lease)
+            release(paths)

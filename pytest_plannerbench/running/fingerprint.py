@@ -10,12 +10,12 @@ from functools import lru_cache
 import msgspec
 from msgspec.structs import replace
 
-from pytest_plannerbench.errors import UserError
+from pytest_plannerbench.common.errors import UserError
+from pytest_plannerbench.common.files import decode
 from pytest_plannerbench.experiment.details import Limits, Settings
 from pytest_plannerbench.experiment.planner import Planner
 from pytest_plannerbench.experiment.task import Task
 from pytest_plannerbench.experiment.tolerances import Tolerances
-from pytest_plannerbench.files import decode
 from pytest_plannerbench.results.manifest import Digests, Manifest
 from pytest_plannerbench.running import packages
 from pytest_plannerbench.running.preset import load_preset
@@ -108,7 +108,7 @@ def _command_files(planner: Planner) -> list[str]:
         files = []
     for argument in arguments:
         words = dict.fromkeys([argument, *_WORD.findall(argument)])
-        paths = (fill(word, {"config-dir": planner.config_dir}) for word in words)
+        paths = (fill(word, planner.places) for word in words)
         files += [path for path in paths if os.path.isabs(path) and os.path.isfile(path)]
     return files
 

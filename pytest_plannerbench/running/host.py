@@ -5,7 +5,7 @@ import subprocess
 import sys
 from functools import cache
 
-from pytest_plannerbench.files import MB
+from pytest_plannerbench.common.files import MB
 
 
 @cache

@@ -4,10 +4,10 @@ import glob
 import os
 from typing import Any
 
+from pytest_plannerbench.common.files import MB
 from pytest_plannerbench.experiment.details import Limits
 from pytest_plannerbench.experiment.pair import Pair
 from pytest_plannerbench.experiment.planner import Planner
-from pytest_plannerbench.files import MB
 from pytest_plannerbench.running.preset import load_preset, preset_behind
 from pytest_plannerbench.running.program import (
     command_line,
@@ -17,25 +17,25 @@ from pytest_plannerbench.running.program import (
     planner_env,
     run_values,
 )
-from pytest_plannerbench.running.supervisor.protocol import Job, Lease
-from pytest_plannerbench.running.workspace import task_file_for_planner
+from pytest_plannerbench.running.run_paths import task_file_for_planner
+from pytest_plannerbench.running.supervisor.protocol import Job, RunPaths
 
 _NUMBER = r"(\.\d+)?"
 # Only what an engine returns is its plan, not a file named `plan` that it drops in its folder.
 _ENGINE_PLAN = "returned-plan"
 
 
-def make_job(pair: Pair, limits: Limits, lease: Lease) -> Job:
+def make_job(pair: Pair, limits: Limits, paths: RunPaths) -> Job:
     """The lease's folders must exist."""
     planner = pair.planner
     preset = load_preset(planner.preset) if planner.preset else None
     values = run_values(planner, limits, pair.repetition)
-    values["plan"] = "plan" if preset and preset.short_paths else os.path.join(lease.work_dir, "plan")
+    values["plan"] = "plan" if preset and preset.short_paths else os.path.join(paths.work_dir, "plan")
     for role, path in (("domain", pair.task.domain_file), ("problem", pair.task.problem_file)):
         # As pyperplan does with `{problem}.soln`, which every run of the task would otherwise share.
         writes_beside = any(f"{{{role}}}" in pattern for pattern in planner.plan_files)
-        values[role] = task_file_for_planner(path, lease.work_dir, f"{role}.pddl", preset, private=writes_beside)
-    env = {"TMPDIR": lease.temp_dir, "PWD": lease.work_dir}
+        values[role] = task_file_for_planner(path, paths.work_dir, f"{role}.pddl", preset, private=writes_beside)
+    env = {"TMPDIR": paths.temp_dir, "PWD": paths.work_dir}
     env = planner_env(planner, values) | {name: value for name, value in env.items() if name not in planner.env}
     env["JAVA_TOOL_OPTIONS"] = f"{java_options(planner, limits)} {env.get('JAVA_TOOL_OPTIONS', '')}".strip()
     job = Job(
@@ -47,7 +47,7 @@ def make_job(pair: Pair, limits: Limits, lease: Lease) -> Job:
         memory_bytes=limits.memory_mb * MB,
     )
     if planner.engine:
-        plan = os.path.join(lease.work_dir, _ENGINE_PLAN)
+        plan = os.path.join(paths.work_dir, _ENGINE_PLAN)
         task = {"domain": values["domain"], "problem": values["problem"], "plan": plan, "seconds": limits.wall_seconds}
         return job._replace(engine=engine_request(planner) | task, plan_names=_ENGINE_PLAN + _NUMBER)
     program, arguments = command_line(planner)

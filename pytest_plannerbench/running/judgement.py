@@ -2,18 +2,18 @@
 
 from msgspec.structs import replace
 
+from pytest_plannerbench.common.plain_text import printable
 from pytest_plannerbench.experiment.details import Limits
-from pytest_plannerbench.plain_text import printable
 from pytest_plannerbench.results.result import Claim, PlanInfo, Result, RunInfo
 from pytest_plannerbench.results.status import Status
+from pytest_plannerbench.results.verdict import PlanVerdict
 from pytest_plannerbench.running.plans import Candidate
-from pytest_plannerbench.running.referee import Ruling
-from pytest_plannerbench.running.supervisor.protocol import Ending
+from pytest_plannerbench.running.supervisor.protocol import RunMeasurement
 
-NOT_CHECKED = Ruling(None)
+NOT_CHECKED = PlanVerdict(None)
 
 
-def limit_claim(ending: Ending, limits: Limits) -> Claim | None:
+def limit_claim(ending: RunMeasurement, limits: Limits) -> Claim | None:
     """Where the harness stopped the run, its own measurement stands in for the planner's word."""
     if ending.stop == "memory":
         return Claim(Status.MEMOUT, f"passed the memory limit of {limits.memory_mb} MB")
@@ -24,25 +24,25 @@ def limit_claim(ending: Ending, limits: Limits) -> Claim | None:
     return None
 
 
-def judge(result: Result, claim: Claim, plans: list[tuple[Candidate, Ruling]], validated: bool) -> Result:
+def judge(result: Result, claim: Claim, plans: list[tuple[Candidate, PlanVerdict]], validated: bool) -> Result:
     """`result` has the measurements; this adds the status, its reason, and the plans, which come oldest first."""
     result = replace(result, claim=claim)
     complete = [_is_complete(plans, n, claim, result) for n in range(len(plans))]
     counted = [n for n in range(len(plans)) if complete[n]]
-    status, chosen = _decide(counted, [ruling for _, ruling in plans], validated)
+    status, chosen = _decide(counted, [verdict for _, verdict in plans], validated)
     records = [
         PlanInfo(
             seconds=round(plan.moment.wall, 4),
             cpu_seconds=round(plan.moment.cpu, 4),
-            valid=ruling.valid,
-            cost=ruling.cost if ruling.valid else None,
+            valid=verdict.valid,
+            cost=verdict.cost if verdict.valid else None,
             length=len(plan.steps) if plan.readable else None,
-            reason=ruling.reason,
+            reason=verdict.reason,
             complete=complete[n],
             replaced=plan.replaced,
             steps=None if n == chosen else plan.steps,
         )
-        for n, (plan, ruling) in enumerate(plans)
+        for n, (plan, verdict) in enumerate(plans)
     ]
     if status is None or chosen is None:
         if claim.status is Status.SOLVED:
@@ -50,19 +50,19 @@ def judge(result: Result, claim: Claim, plans: list[tuple[Candidate, Ruling]], v
         blank = replace(result.metrics, plan_length=None, plan_type=None, makespan=None, plan_cost=None, validated=None)
         reason = _one_line(claim.reason)
         return replace(result, status=claim.status, reason=reason, plan=None, plans=records, metrics=blank)
-    plan, ruling = plans[chosen]
-    timed = ruling.makespan is not None if validated else result.task.track == "temporal"
+    plan, verdict = plans[chosen]
+    timed = verdict.makespan is not None if validated else result.task.track == "temporal"
     metrics = replace(
         result.metrics,
         plan_length=records[chosen].length,
         plan_type="time-triggered" if timed else "sequential",
-        makespan=ruling.makespan,
+        makespan=verdict.makespan,
         plan_cost=records[chosen].cost,
-        maximize=ruling.maximize,
-        validated=ruling.valid,
+        maximize=verdict.maximize,
+        validated=verdict.valid,
     )
     which = f"plan {chosen + 1} of {len(plans)}: " if len(plans) > 1 else ""
-    fault = None if status is Status.SOLVED else _one_line(which + ruling.reason)
+    fault = None if status is Status.SOLVED else _one_line(which + verdict.reason)
     return replace(result, status=status, reason=fault, plan=plan.steps, plans=records, metrics=metrics)
 
 
@@ -71,12 +71,12 @@ def ended_well(claim: Claim, run: RunInfo) -> bool:
     return claim.status is Status.SOLVED or (claim.status is Status.ERROR and run.exit_code == 0)
 
 
-def _is_complete(plans: list[tuple[Candidate, Ruling]], n: int, claim: Claim, result: Result) -> bool:
+def _is_complete(plans: list[tuple[Candidate, PlanVerdict]], n: int, claim: Claim, result: Result) -> bool:
     """Whether it is fair to hold plan `n` against the planner, should it not be valid."""
-    plan, ruling = plans[n]
-    if ruling.valid:
+    plan, verdict = plans[n]
+    if verdict.valid:
         return True
-    if plan.replaced and ruling.valid is False:
+    if plan.replaced and verdict.valid is False:
         return False
     if not plan.steps:
         # Planners open the file early. An empty one is a plan only if they have no other, and end as though they had.
@@ -87,23 +87,23 @@ def _is_complete(plans: list[tuple[Candidate, Ruling]], n: int, claim: Claim, re
         # Half a line from a crash, or a remark such as "no plan".
         return ended_well(claim, result.run)
     cut_off = claim.status in (Status.TIMEOUT, Status.MEMOUT, Status.KILLED) or result.run.signal is not None
-    if not cut_off or ruling.valid is None:
+    if not cut_off or verdict.valid is None:
         return True
     # No cut can make a whole step of a sequential plan fail, though it can one that relies on a concurrent action.
-    return ruling.fault == "step" and result.task.track != "temporal" and plan.text.endswith("\n")
+    return verdict.fault == "step" and result.task.track != "temporal" and plan.text.endswith("\n")
 
 
-def _decide(counted: list[int], rulings: list[Ruling], validated: bool) -> tuple[Status | None, int | None]:
+def _decide(counted: list[int], verdicts: list[PlanVerdict], validated: bool) -> tuple[Status | None, int | None]:
     """The status, and the plan that it rests on."""
     if not counted:
         return None, None
     if not validated:
         return Status.SOLVED, counted[-1]
-    if invalid := [n for n in counted if rulings[n].valid is False]:
+    if invalid := [n for n in counted if verdicts[n].valid is False]:
         return Status.INVALID, invalid[0]
-    if valid := [n for n in counted if rulings[n].valid]:
-        best = max if rulings[valid[0]].maximize else min
-        return Status.SOLVED, best(valid, key=lambda n: rulings[n].cost or 0)
+    if valid := [n for n in counted if verdicts[n].valid]:
+        best = max if verdicts[valid[0]].maximize else min
+        return Status.SOLVED, best(valid, key=lambda n: verdicts[n].cost or 0)
     return Status.UNVERIFIED, counted[-1]
 
 

@@ -4,12 +4,13 @@ import re
 import time
 from typing import NamedTuple
 
+from pytest_plannerbench.common.files import decode, read_text
 from pytest_plannerbench.experiment.details import Settings
 from pytest_plannerbench.experiment.task import Task
-from pytest_plannerbench.files import decode, read_text
-from pytest_plannerbench.running.crew import crew
-from pytest_plannerbench.running.referee import Request, Ruling
-from pytest_plannerbench.running.supervisor.protocol import Ending, Moment
+from pytest_plannerbench.results.verdict import PlanVerdict
+from pytest_plannerbench.running.helper_pool import helper_pool
+from pytest_plannerbench.running.supervisor.protocol import Clocks, RunMeasurement
+from pytest_plannerbench.running.validator_process import Request
 
 # What LPG leaves in its plan file when it has none.
 _NO_PLAN = re.compile(r"^no solution\s*\Z", re.MULTILINE)
@@ -17,7 +18,7 @@ _COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 
 
 class Candidate(NamedTuple):
-    moment: Moment
+    moment: Clocks
     text: str
     # One a line, in our own spelling; as written if they cannot be read.
     steps: list[str]
@@ -27,7 +28,7 @@ class Candidate(NamedTuple):
     closed: bool = False
 
 
-def candidate(moment: Moment, text: str, replaced: bool = False) -> Candidate:
+def candidate(moment: Clocks, text: str, replaced: bool = False) -> Candidate:
     from pytest_plannerbench.pddl import PddlError
     from pytest_plannerbench.pddl.plans import parse_plan
 
@@ -38,12 +39,12 @@ def candidate(moment: Moment, text: str, replaced: bool = False) -> Candidate:
         return Candidate(moment, text, text[:1_000_000].splitlines(), False, replaced, closed)
 
 
-def plans_in_files(ending: Ending) -> list[Candidate]:
-    texts = ((seen, decode(seen.content)) for seen in ending.sightings)
+def plans_in_files(ending: RunMeasurement) -> list[Candidate]:
+    texts = ((seen, decode(seen.content)) for seen in ending.snapshots)
     return _once_each([candidate(s.moment, text, s.replaced) for s, text in texts if not _NO_PLAN.search(text[-100:])])
 
 
-def plans_in_stdout(ending: Ending, path: str, task: Task, *, expected: bool) -> list[Candidate]:
+def plans_in_stdout(ending: RunMeasurement, path: str, task: Task, *, expected: bool) -> list[Candidate]:
     """`expected` says whether the planner ended as though it had printed one."""
     from pytest_plannerbench.pddl.plans import plans_in_output
 
@@ -73,16 +74,27 @@ def _once_each(candidates: list[Candidate]) -> list[Candidate]:
     return list(first.values())
 
 
-def rule_on(texts: list[str | None], task: Task, digest: str, settings: Settings) -> list[Ruling]:
+def validate_plans(texts: list[str | None], task: Task, digest: str, settings: Settings) -> list[PlanVerdict]:
     """Within one budget for them all. The last plan is likely the best, so it comes first."""
     deadline = time.monotonic() + settings.validation_timelimit
-    rulings = [Ruling(None, f"validation takes over {settings.validation_timelimit:g} s (cfgs.validation-timelimit)")]
-    rulings *= len(texts)
+    verdicts = [
+        PlanVerdict(None, f"validation takes over {settings.validation_timelimit:g} s (cfgs.validation-timelimit)")
+    ]
+    verdicts *= len(texts)
     for index in reversed(range(len(texts))):
         left, memory = deadline - time.monotonic(), settings.validation_memorylimit
-        request = Request(task.domain_file, task.problem_file, digest, texts[index], settings.epsilon, left, memory)
+        request = Request(
+            task.domain_file,
+            task.problem_file,
+            digest,
+            texts[index],
+            settings.epsilon,
+            left,
+            memory,
+            settings.time_step,
+        )
         try:
-            rulings[index] = crew().ask_referee(request)
+            verdicts[index] = helper_pool().validate(request)
         except TimeoutError:
             break
-    return rulings
+    return verdicts

@@ -8,11 +8,11 @@ import shutil
 import sys
 from collections.abc import Mapping
 
-from pytest_plannerbench.errors import UserError
+from pytest_plannerbench.common.errors import UserError
+from pytest_plannerbench.common.files import shown
 from pytest_plannerbench.experiment.details import Limits
 from pytest_plannerbench.experiment.loading import absolute
 from pytest_plannerbench.experiment.planner import Planner
-from pytest_plannerbench.files import shown
 from pytest_plannerbench.running.packages import install_command, module_path, package_of
 from pytest_plannerbench.running.preset import load_preset
 
@@ -41,7 +41,7 @@ def run_values(planner: Planner, limits: Limits, seed: int) -> dict[str, str]:
         "time-limit": str(int(seconds) if seconds == int(seconds) else seconds),
         "memory-limit": str(limits.memory_mb or _UNLIMITED),
         "seed": str(seed),
-        "config-dir": planner.config_dir,
+        **planner.places,
     }
     return values | {"whole-seconds": str(math.ceil(seconds))} if planner.preset else values
 
@@ -66,7 +66,7 @@ def _anchored(argument: str, config_dir: str) -> str:
 def preset_program(planner: Planner) -> str:
     assert planner.preset
     if planner.executable:
-        typed = fill(planner.executable, {"config-dir": planner.config_dir})
+        typed = fill(planner.executable, planner.places)
         if os.path.isfile(path := absolute(typed, planner.config_dir)):
             return path
         return _find_program(planner, typed)
@@ -102,7 +102,7 @@ def find_java(planner: Planner) -> str:
 
 
 def _find_program(planner: Planner, typed: str) -> str:
-    name = fill(typed, {"config-dir": planner.config_dir})
+    name = fill(typed, planner.places)
     # The virtualenv's programs are found even where it was not activated.
     folders = [planner_env(planner).get("PATH", os.defpath), os.path.dirname(sys.executable), planner.config_dir]
     beside = absolute(name, planner.config_dir)
@@ -137,7 +137,7 @@ def first_line_fault(program: str) -> str | None:
 
 def own_env(planner: Planner, values: Mapping[str, str] | None = None) -> dict[str, str]:
     """The planner file's variables. Relative entries of search paths start from its folder."""
-    values = values or {"config-dir": planner.config_dir}
+    values = values or planner.places
     filled = {name: fill(value, values) for name, value in planner.env.items()}
     return {name: _absolute_entries(name, value, planner.config_dir) for name, value in filled.items()}
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Set
 
-from pytest_plannerbench.files import try_writing_in, write_atomically
+from pytest_plannerbench.common.files import try_writing_in, write_atomically
 from pytest_plannerbench.results.manifest import Manifest, read_manifest, write_manifest
 from pytest_plannerbench.results.sandbox import Sandbox
 from pytest_plannerbench.running.fingerprint import with_digests

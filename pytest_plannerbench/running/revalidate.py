@@ -8,19 +8,19 @@ from collections import Counter
 
 from msgspec.structs import asdict, replace
 
-from pytest_plannerbench.errors import UserError
+from pytest_plannerbench.common.errors import UserError
+from pytest_plannerbench.common.files import read_text, write_atomically
 from pytest_plannerbench.experiment.details import Settings
 from pytest_plannerbench.experiment.loading import DETAILS_FILE, load_details
 from pytest_plannerbench.experiment.task import Task
-from pytest_plannerbench.files import read_text, write_atomically
 from pytest_plannerbench.results.manifest import Manifest, read_manifest, write_manifest
 from pytest_plannerbench.results.result import DamagedResult, PlanInfo, Result, write_result
 from pytest_plannerbench.results.sandbox import Sandbox
 from pytest_plannerbench.results.scan import load, result_files
 from pytest_plannerbench.running.fingerprint import task_digest, validation_digest
 from pytest_plannerbench.running.judgement import judge
-from pytest_plannerbench.running.plans import Candidate, candidate, rule_on
-from pytest_plannerbench.running.supervisor.protocol import Moment
+from pytest_plannerbench.running.plans import Candidate, candidate, validate_plans
+from pytest_plannerbench.running.supervisor.protocol import Clocks
 
 
 class _Skipped(Exception):
@@ -88,9 +88,9 @@ def _revalidate(path: str, result: Result, task: Task, settings: Settings) -> li
     plans = [_stored_plan(record, result) for record in result.plans]
     if plans and result.claim:
         began = time.monotonic()
-        rulings = rule_on([plan.text for plan in plans], task, result.fingerprint.task, settings)
+        verdicts = validate_plans([plan.text for plan in plans], task, result.fingerprint.task, settings)
         timings = replace(result.timings, validate_seconds=round(time.monotonic() - began, 4))
-        fresh = judge(replace(fresh, timings=timings), result.claim, list(zip(plans, rulings, strict=True)), True)
+        fresh = judge(replace(fresh, timings=timings), result.claim, list(zip(plans, verdicts, strict=True)), True)
     if fresh != result:
         write_result(path, fresh)
     change = "unchanged" if fresh.status is result.status else f"from {result.status} to {fresh.status}"
@@ -100,7 +100,7 @@ def _revalidate(path: str, result: Result, task: Task, settings: Settings) -> li
 def _stored_plan(record: PlanInfo, result: Result) -> Candidate:
     steps = result.plan if record.steps is None else record.steps
     text = "".join(f"{step}\n" for step in steps or ())
-    plan = candidate(Moment(record.seconds, record.cpu_seconds), text, record.replaced)
+    plan = candidate(Clocks(record.seconds, record.cpu_seconds), text, record.replaced)
     return plan._replace(closed=record.complete and record.valid is False)
 
 
@@ -112,10 +112,12 @@ def _revalidate_older(path: str, result: Result, task: Task, settings: Settings)
     names = set(re.split(r"[\s()]+", (read_text(task.domain_file) + read_text(task.problem_file)).lower()))
     if not all(set(step.split()) <= names for step in re.findall(r"\((.*?)\)", text)):
         raise _Skipped("their plans are in the names that Unified Planning gave the task")
-    (ruling,) = rule_on([text], task, digest, settings)
-    if ruling.valid is None:
+    (verdict,) = validate_plans([text], task, digest, settings)
+    if verdict.valid is None:
         raise _Skipped("the validator cannot judge them")
     values = json.loads(read_text(path))
-    values["metrics"] |= {"validated": ruling.valid, "plan-cost": ruling.cost, "maximize": ruling.maximize}
-    write_atomically(path, json.dumps(values | {"reason": ruling.reason or None}, indent=1))
-    return ["unchanged" if ruling.valid is result.metrics.validated else "now valid" if ruling.valid else "now invalid"]
+    values["metrics"] |= {"validated": verdict.valid, "plan-cost": verdict.cost, "maximize": verdict.maximize}
+    write_atomically(path, json.dumps(values | {"reason": verdict.reason or None}, indent=1))
+    return [
+        "unchanged" if verdict.valid is result.metrics.validated else "now valid" if verdict.valid else "now invalid"
+    ]

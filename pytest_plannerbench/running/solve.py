@@ -8,25 +8,25 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from pytest_plannerbench.errors import UserError
+from pytest_plannerbench.common.errors import UserError
+from pytest_plannerbench.common.files import WriteError, write_atomically, writing
 from pytest_plannerbench.experiment.details import Limits, Settings
 from pytest_plannerbench.experiment.pair import Pair
 from pytest_plannerbench.experiment.planner import Planner
 from pytest_plannerbench.experiment.task import Task
-from pytest_plannerbench.files import WriteError, write_atomically
 from pytest_plannerbench.results.result import Fingerprint, Result, write_result
 from pytest_plannerbench.results.sandbox import PairFiles, Sandbox
 from pytest_plannerbench.results.status import Status
 from pytest_plannerbench.running import fingerprint as digests
 from pytest_plannerbench.running.assessment import assess
-from pytest_plannerbench.running.crew import crew
+from pytest_plannerbench.running.helper_pool import helper_pool
 from pytest_plannerbench.running.helper_process import HelperDied
 from pytest_plannerbench.running.job import make_job
-from pytest_plannerbench.running.record import killed_result
+from pytest_plannerbench.running.marker import killed_result
+from pytest_plannerbench.running.run_paths import is_disk_full, make_folders, new_run_paths
 from pytest_plannerbench.running.supervisor.leftovers import abandon, release
 from pytest_plannerbench.running.supervisor.output import keep_as_log
-from pytest_plannerbench.running.supervisor.protocol import Ending, Lease
-from pytest_plannerbench.running.workspace import is_disk_full, make_folders, new_lease, writing
+from pytest_plannerbench.running.supervisor.protocol import RunMeasurement, RunPaths
 
 PathLike = str | os.PathLike[str]
 
@@ -55,24 +55,24 @@ def solve_pair(
 
     `scratch` is a temporary folder of the caller's, to be removed should this process die.
     """
-    lease = new_lease(files, pair.planner.tag, keep_run_dir)._replace(scratch=scratch)
-    marker = killed_result(pair, settings, fingerprint_of(pair, settings, program), files, lease)
+    paths = new_run_paths(files, pair.planner.tag, keep_run_dir)._replace(scratch=scratch)
+    marker = killed_result(pair, settings, fingerprint_of(pair, settings, program), files, paths)
     with writing(tempfile.gettempdir()):
-        supervisor = crew().supervisor(pair.planner)
+        supervisor = helper_pool().supervisor(pair.planner)
     with writing(files.root):
         try:
-            supervisor.send(lease)
-            write_result(lease.marker, marker)
-            make_folders(lease)
-            job = make_job(pair, settings.limits, lease)
+            supervisor.send(paths)
+            write_result(paths.marker, marker)
+            make_folders(paths)
+            job = make_job(pair, settings.limits, paths)
             supervisor.send(job)
-            ending = supervisor.receive(lifeline=crew().lifeline)
+            ending = supervisor.receive(lifeline=helper_pool().lifeline)
             if isinstance(ending, OSError):
                 raise ending
             started = replace(marker, planner=replace(marker.planner, command=job.argv))
-            return _conclude(pair, settings, started, ending, lease, files)
+            return _conclude(pair, settings, started, ending, paths, files)
         except HelperDied as death:
-            abandon(lease)
+            abandon(paths)
             if str(death):
                 # Such as when Unified Planning cannot be imported: every further pair would fail the same way.
                 raise UserError(f"the supervisor of {pair.planner.tag} failed:\n{death}") from death
@@ -80,21 +80,21 @@ def solve_pair(
         except BaseException as error:
             if isinstance(error, OSError | UserError):
                 # The run is not to blame, so nothing is recorded against it.
-                release(lease)
+                release(paths)
             supervisor.close()
-            abandon(lease)
+            abandon(paths)
             raise
 
 
 def _conclude(
-    pair: Pair, settings: Settings, started: Result, ending: Ending, lease: Lease, files: PairFiles
+    pair: Pair, settings: Settings, started: Result, ending: RunMeasurement, paths: RunPaths, files: PairFiles
 ) -> Result:
-    result, traceback = assess(pair, settings, started, ending, lease)
-    if result.status in (Status.ERROR, Status.INVALID) and is_disk_full(lease):
-        raise WriteError(lease.work_dir, OSError(errno.ENOSPC, os.strerror(errno.ENOSPC)))
+    result, traceback = assess(pair, settings, started, ending, paths)
+    if result.status in (Status.ERROR, Status.INVALID) and is_disk_full(paths):
+        raise WriteError(paths.work_dir, OSError(errno.ENOSPC, os.strerror(errno.ENOSPC)))
     if result.status is Status.KILLED:
-        write_result(lease.marker, result)
-        abandon(lease)
+        write_result(paths.marker, result)
+        abandon(paths)
         return result
     outdated = [files.interrupted, files.interrupted.removesuffix(".json") + ".log"]
     if traceback or result.status is Status.ERROR:
@@ -102,9 +102,9 @@ def _conclude(
         write_atomically(files.error, f"{pair.planner.tag} on {pair.name}: {result.reason}\n\n{details}\n")
     else:
         outdated.append(files.error)
-    keep_as_log(lease.output, files.log)
+    keep_as_log(paths.output, files.log)
     write_result(files.result, result)
-    release(lease)
+    release(paths)
     for path in outdated:
         with suppress(FileNotFoundError):
             os.unlink(path)

@@ -8,8 +8,9 @@ from typing import Any
 
 import msgspec
 
+from pytest_plannerbench.common.files import MB
+from pytest_plannerbench.experiment.patterns import spelled_out
 from pytest_plannerbench.experiment.planner import Planner
-from pytest_plannerbench.files import MB
 from pytest_plannerbench.results.result import Claim
 from pytest_plannerbench.results.status import Status
 from pytest_plannerbench.running.preset import preset_behind
@@ -137,7 +138,7 @@ def read_stats(planner: Planner, path: str, size: int) -> dict[str, Any]:
     stats: dict[str, Any] = {}
     for piece in _pieces_from_the_end(path, size if patterns else 0):
         for name in patterns.keys() - stats.keys():
-            if matches := re.findall(patterns[name], piece, re.MULTILINE):
+            if matches := re.findall(spelled_out(patterns[name]).regex, piece, re.MULTILINE):
                 stats[name] = _number_or_text(matches[-1])
         if len(stats) == len(patterns):
             break

@@ -7,13 +7,13 @@ from collections import Counter
 from dataclasses import replace
 from fractions import Fraction
 
-from pytest_plannerbench.errors import UserError
-from pytest_plannerbench.files import read_text
+from pytest_plannerbench.common.errors import UserError
+from pytest_plannerbench.common.files import read_text
+from pytest_plannerbench.common.plain_text import printable
 from pytest_plannerbench.pddl import PddlError, read_domain, read_problem
 from pytest_plannerbench.pddl import model as m
 from pytest_plannerbench.pddl.plans import Step, parse_plan, without_planner_log
 from pytest_plannerbench.pddl.syntax import MAX_BYTES, collector_paused
-from pytest_plannerbench.plain_text import printable
 from pytest_plannerbench.validation.derivation import Derivation
 from pytest_plannerbench.validation.evaluation import Compiler
 from pytest_plannerbench.validation.execution import Execution

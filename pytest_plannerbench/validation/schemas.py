@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from functools import cached_property
 
-from pytest_plannerbench.errors import suggest
+from pytest_plannerbench.common.errors import suggest
 from pytest_plannerbench.pddl import model as m
 from pytest_plannerbench.validation.evaluation import DURATION, Compiler, Env, signed_conjuncts
 from pytest_plannerbench.validation.explanation import Binding

@@ -5,7 +5,7 @@ from fractions import Fraction
 from math import lcm
 from operator import itemgetter
 
-from pytest_plannerbench.errors import suggest
+from pytest_plannerbench.common.errors import suggest
 from pytest_plannerbench.pddl import model as m
 from pytest_plannerbench.pddl.numbers import format_number
 from pytest_plannerbench.pddl.plans import Step

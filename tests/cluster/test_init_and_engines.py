@@ -6,13 +6,13 @@ import pytest
 from bench import ROOT
 from cluster.workplace import contents
 
-from pytest_plannerbench.running.crew import crew
+from pytest_plannerbench.running.helper_pool import helper_pool
 
 
 @pytest.fixture(autouse=True)
 def _no_helpers_left():
     yield
-    crew().close()
+    helper_pool().close()
 
 
 def test_the_starter_is_solved_with_the_base_dependencies(bench):

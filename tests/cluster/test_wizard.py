@@ -11,10 +11,10 @@ import pytest
 from bench import ROOT, scripted
 from cluster.workplace import contents
 
-from pytest_plannerbench.cluster.wizard.environment import Environment
-from pytest_plannerbench.cluster.wizard.interview import pip_arguments
-from pytest_plannerbench.cluster.wizard.requirements import package_for
 from pytest_plannerbench.experiment.loading import load_details, load_experiment, load_planners
+from pytest_plannerbench.workspace.wizard.environment import Environment
+from pytest_plannerbench.workspace.wizard.interview import pip_arguments
+from pytest_plannerbench.workspace.wizard.requirements import package_for
 
 TEMPORAL = {
     "oven/domain.pddl": "(define (domain oven) (:durative-action bake))",

@@ -9,13 +9,13 @@ import psutil
 import pytest
 from bench import ROOT, eventually
 
+from pytest_plannerbench.common.errors import UserError
 from pytest_plannerbench.competition import findings
-from pytest_plannerbench.competition.config import load_contest
+from pytest_plannerbench.competition.config import load_competition
 from pytest_plannerbench.competition.leaderboard import publish
 from pytest_plannerbench.competition.references import load_references
 from pytest_plannerbench.competition.store import Store
-from pytest_plannerbench.errors import UserError
-from pytest_plannerbench.running.referee import Ruling
+from pytest_plannerbench.results.verdict import PlanVerdict
 
 
 def test_the_page_shows_what_the_example_gives(bench):
@@ -125,7 +125,7 @@ def test_a_run_that_is_stopped_from_outside_fails_and_is_not_marked(course):
 
 def stored(course, measure=False):
     course.save()
-    contest = load_contest(course.root)
+    contest = load_competition(course.root)
     store = Store(contest, course.sandbox)
     return (store.measure if measure else store.current)("any", contest.cases[0])
 
@@ -133,7 +133,7 @@ def stored(course, measure=False):
 def published(course):
     """Without a pytest session."""
     course.save()
-    contest = load_contest(course.root)
+    contest = load_competition(course.root)
     store = Store(contest, course.sandbox)
     for name in store.folders:
         for case in contest.cases:
@@ -154,7 +154,7 @@ def test_a_plan_that_cannot_be_judged_is_no_zero(course, monkeypatch):
     course.case("cost")["hidden"] = True
     course.submit("any", "write()")
     # A real validator cannot be made to read a task within its limits and then exceed them, on every machine.
-    monkeypatch.setattr(findings, "rule_on", lambda texts, *_: [Ruling(None, "too many attics")] * len(texts))
+    monkeypatch.setattr(findings, "rule_on", lambda texts, *_: [PlanVerdict(None, "too many attics")] * len(texts))
     summary = published(course)
     assert summary.doubtful
     assert "unverified: the plan of any for cost:one has no marks yet: too many attics" in summary.text

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from pytest_plannerbench.cli.main import main
-from pytest_plannerbench.errors import UserError
+from pytest_plannerbench.common.errors import UserError
 from pytest_plannerbench.experiment.details import TaskSettings
 from pytest_plannerbench.experiment.selection import find_tasks
 

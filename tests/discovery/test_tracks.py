@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from pytest_plannerbench.errors import UserError
+from pytest_plannerbench.common.errors import UserError
 from pytest_plannerbench.experiment.discovery import discover_suite, track_of
 
 COSTS = "(:functions (total-cost) (toll ?a) - number) (:action a :effect (increase (total-cost) (toll ?a)))"

@@ -13,9 +13,9 @@ import pytest
 from equivalence.worlds import blocks
 
 from pytest_plannerbench.cli.main import main
+from pytest_plannerbench.common.errors import UserError
 from pytest_plannerbench.equivalence import compare_problems, comparison, goals, solvability
 from pytest_plannerbench.equivalence.oracles import BlocksworldOracle
-from pytest_plannerbench.errors import UserError
 
 ROOT = Path(__file__).parents[2]
 EXAMPLE = ROOT / "docs/examples/modelling"

@@ -8,11 +8,11 @@ from pathlib import Path
 
 import pytest
 
-from pytest_plannerbench.equivalence.answers import load_answers
+from pytest_plannerbench.common.errors import UserError
 from pytest_plannerbench.equivalence.comparison import Verdict
-from pytest_plannerbench.equivalence.tally import write_analysis
-from pytest_plannerbench.equivalence.verdict_files import read_verdict, write_verdict
-from pytest_plannerbench.errors import UserError
+from pytest_plannerbench.modelling.answers import load_answers
+from pytest_plannerbench.modelling.tally import write_analysis
+from pytest_plannerbench.modelling.verdict_files import read_verdict, write_verdict
 from pytest_plannerbench.results.sandbox import Sandbox
 
 EXAMPLE = Path(__file__).parents[2] / "docs/examples/modelling"

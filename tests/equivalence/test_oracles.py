@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from pytest_plannerbench.common.errors import UserError
 from pytest_plannerbench.equivalence import (
     Oracle,
     ProblemGraph,
@@ -21,7 +22,6 @@ from pytest_plannerbench.equivalence import oracle as registry
 from pytest_plannerbench.equivalence.fragment import strips_domain
 from pytest_plannerbench.equivalence.matching import match_oracle
 from pytest_plannerbench.equivalence.oracles import BUILT_IN, BlocksworldOracle, FloorTileOracle
-from pytest_plannerbench.errors import UserError
 from pytest_plannerbench.pddl import parse_domain
 
 EXAMPLE = Path(__file__).parents[2] / "docs/examples/modelling"

@@ -2,7 +2,7 @@ import sys
 
 import pytest
 
-from pytest_plannerbench.errors import UserError
+from pytest_plannerbench.common.errors import UserError
 from pytest_plannerbench.experiment.loading import load_details, load_experiment
 from pytest_plannerbench.experiment.planner import planner_from
 from pytest_plannerbench.experiment.units import parse_megabytes, parse_seconds

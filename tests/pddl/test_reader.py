@@ -5,7 +5,7 @@ from fractions import Fraction
 
 import pytest
 
-from pytest_plannerbench.errors import UserError
+from pytest_plannerbench.common.errors import UserError
 from pytest_plannerbench.pddl import PddlError, parse_domain, parse_problem, read_domain, syntax
 from pytest_plannerbench.pddl import model as m
 from pytest_plannerbench.pddl.fit import misfits

@@ -11,8 +11,8 @@ import pytest
 from bench import alive, eventually
 
 from pytest_plannerbench.running.helper_process import HelperDied, HelperProcess
-from pytest_plannerbench.running.supervisor.roll import kill_listed
-from pytest_plannerbench.running.supervisor.tree import birth
+from pytest_plannerbench.running.supervisor.pid_file import kill_listed
+from pytest_plannerbench.running.supervisor.tree import start_time
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="only Linux lets a process adopt its orphans")
 
@@ -87,7 +87,7 @@ def test_the_next_session_clears_up_where_nobody_was_left(bench):
     bench.add_planner("a", HANGS)
     bench.add_planner("b", "write()")
     with sweep(bench) as (_, planner):
-        assert eventually(lambda: any(roll.read_text() for roll in bench.sandbox.glob("running/*.pids")))
+        assert eventually(lambda: any(pid_file.read_text() for pid_file in bench.sandbox.glob("running/*.pids")))
         everyone = planner.parents()[:3]
         # Or whoever kills pytest by name would leave nobody either.
         assert not any("pytest" in word for helper in everyone[:2] for word in helper.cmdline()[1:])
@@ -103,7 +103,7 @@ def test_a_validator_that_dies_once_costs_no_verdict(bench, monkeypatch):
     receive, victims = HelperProcess.receive, []
 
     def die_first(helper, seconds=None, lifeline=None):
-        if seconds and not victims:  # only the referee is waited for with a deadline
+        if seconds and not victims:  # only the validator is waited for with a deadline
             victims.append(helper)
             raise HelperDied(helper.close(kill=True))
         return receive(helper, seconds, lifeline)
@@ -114,7 +114,7 @@ def test_a_validator_that_dies_once_costs_no_verdict(bench, monkeypatch):
 
 def test_a_process_that_only_reuses_an_id_is_spared(bench):
     with subprocess.Popen(["cat"], stdin=subprocess.PIPE) as stranger:
-        kill_listed(bench.write("run.pids", f"{stranger.pid} {birth(stranger.pid)}0\n{stranger.pid}"))
+        kill_listed(bench.write("run.pids", f"{stranger.pid} {start_time(stranger.pid)}0\n{stranger.pid}"))
     assert stranger.returncode == 0
 
 

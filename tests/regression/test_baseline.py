@@ -6,7 +6,7 @@ import pytest
 from bench import ROOT
 from regression.runs import ended, setup, solved
 
-from pytest_plannerbench.errors import UserError
+from pytest_plannerbench.common.errors import UserError
 from pytest_plannerbench.regression.baseline import Baseline, encode_baseline, read_baseline
 from pytest_plannerbench.regression.measurement import Key
 from pytest_plannerbench.regression.update import update_baseline

@@ -2,7 +2,7 @@ import msgspec
 import pytest
 from regression.runs import ended, policy, setup, solved
 
-from pytest_plannerbench.errors import UserError
+from pytest_plannerbench.common.errors import UserError
 from pytest_plannerbench.experiment.config_file import convert_config
 from pytest_plannerbench.experiment.tolerances import Policy, Tolerances
 from pytest_plannerbench.regression.rule import deserves_rerun, judge, verdict_of

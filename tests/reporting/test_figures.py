@@ -7,8 +7,8 @@ import pytest
 from reporting.sweeps import HOSTILE_NAMES, Sweep, random_sweep
 
 from pytest_plannerbench.reporting.evaluation import Evaluation
+from pytest_plannerbench.reporting.figure_set import OVERVIEWS, FigureSet
 from pytest_plannerbench.reporting.figures import bars, scatter, style, survival
-from pytest_plannerbench.reporting.gallery import OVERVIEWS, Gallery
 from pytest_plannerbench.results.rows import read_rows
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning")
@@ -134,16 +134,16 @@ def test_many_planners_are_drawn_against_one(sweep):
         sweep.add(tag, "d/p", "SOLVED" if tag == "C" else "TIMEOUT")
     sweep.add("apart", "e/p", "TIMEOUT")
     evaluation = evaluated(sweep)
-    assert list(Gallery(()).duels(evaluation)) == ["C-vs-A", "C-vs-B", "C-vs-D", "C-vs-E"]
-    assert list(Gallery((), reference="E").duels(evaluation)) == ["E-vs-A", "E-vs-B", "E-vs-C", "E-vs-D"]
-    assert len(Gallery((), all_pairs=True).duels(evaluation)) == 10
+    assert list(FigureSet(()).scatter_pairs(evaluation)) == ["C-vs-A", "C-vs-B", "C-vs-D", "C-vs-E"]
+    assert list(FigureSet((), reference="E").scatter_pairs(evaluation)) == ["E-vs-A", "E-vs-B", "E-vs-C", "E-vs-D"]
+    assert len(FigureSet((), all_pairs=True).scatter_pairs(evaluation)) == 10
 
 
 def test_any_two_names_give_a_file_name_of_their_own(sweep):
     tags = ["a", "a-vs-b", "b-vs-c", "c", "x" * 200 + "1", "x" * 200 + "2", "../up"]
     for tag in tags:
         sweep.add(tag, "d/p")
-    names = Gallery((), all_pairs=True).duels(evaluated(sweep))
+    names = FigureSet((), all_pairs=True).scatter_pairs(evaluated(sweep))
     assert len(names) == 21
     assert all(len(name) < 200 and "/" not in name for name in names)
 

@@ -9,7 +9,7 @@ import pytest
 from msgspec.structs import replace
 from reporting.sweeps import FINGERPRINT, Sweep, edit
 
-from pytest_plannerbench.errors import UserError
+from pytest_plannerbench.common.errors import UserError
 from pytest_plannerbench.results.result import write_result
 from pytest_plannerbench.results.rows import collapse, read_rows
 

@@ -13,8 +13,9 @@ import pytest
 from reporting.sweeps import HOSTILE_NAMES, Sweep, random_sweep
 
 from pytest_plannerbench.cli.main import main
-from pytest_plannerbench.errors import UserError
-from pytest_plannerbench.reporting import load_rows, progress
+from pytest_plannerbench.common import progress
+from pytest_plannerbench.common.errors import UserError
+from pytest_plannerbench.reporting import load_rows
 from pytest_plannerbench.reporting.session import build_all
 from pytest_plannerbench.results.status import Status
 

@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from pytest_plannerbench.errors import UserError
-from pytest_plannerbench.files import WriteError, write_atomically
+from pytest_plannerbench.common.errors import UserError
+from pytest_plannerbench.common.files import WriteError, write_atomically
 from pytest_plannerbench.results.manifest import read_manifest
 from pytest_plannerbench.results.sandbox import file_stem
 from pytest_plannerbench.results.scan import load

@@ -6,7 +6,7 @@ import sys
 import pytest
 from bench import DOMAIN, PROBLEM, scripted
 
-from pytest_plannerbench.errors import UserError
+from pytest_plannerbench.common.errors import UserError
 from pytest_plannerbench.experiment.planner import planner_from
 from pytest_plannerbench.running.availability import problem_with
 

@@ -6,10 +6,10 @@ import warnings
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from pytest_plannerbench.errors import UserError
+from pytest_plannerbench.common.errors import UserError
+from pytest_plannerbench.common.files import MB, read_text
 from pytest_plannerbench.experiment.discovery.names import listed
 from pytest_plannerbench.experiment.discovery.walk import Folder, PddlFile
-from pytest_plannerbench.files import MB, read_text
 
 _MAX_BYTES = 8 * MB
 

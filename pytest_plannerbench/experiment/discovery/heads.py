@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from typing import Literal
 
-from pytest_plannerbench.files import MAX_INPUT_BYTES, decode
+from pytest_plannerbench.common.files import MAX_INPUT_BYTES, decode
 
 Kind = Literal["domain", "problem"]
 

@@ -4,7 +4,7 @@ import os
 import re
 from typing import NamedTuple
 
-from pytest_plannerbench.errors import UserError
+from pytest_plannerbench.common.errors import UserError
 from pytest_plannerbench.experiment.discovery.api_file import FileIndex, Listing, read_listings
 from pytest_plannerbench.experiment.discovery.layout import DOMAIN_FOLDERS, DomainFinder, home_of, is_instance_folder
 from pytest_plannerbench.experiment.discovery.names import listed, natural_key, stem

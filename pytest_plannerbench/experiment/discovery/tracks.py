@@ -3,7 +3,7 @@
 import os
 import re
 
-from pytest_plannerbench.errors import UserError
+from pytest_plannerbench.common.errors import UserError
 from pytest_plannerbench.experiment.discovery.heads import growing_heads
 from pytest_plannerbench.experiment.task import Track
 

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from pytest_plannerbench.common.files import is_litter, is_utf8, shown
 from pytest_plannerbench.experiment.discovery.heads import read_header
 from pytest_plannerbench.experiment.discovery.names import listed
-from pytest_plannerbench.files import is_litter, is_utf8, shown
 
 _TOOL_FOLDERS = frozenset({"__pycache__", "node_modules"})
 # A sandbox may be the suite's folder itself, so only what the harness writes there is left out.

@@ -7,17 +7,17 @@ from functools import partial
 import matplotlib.style
 from matplotlib.figure import Figure
 
+from pytest_plannerbench.common.progress import with_progress
 from pytest_plannerbench.reporting.evaluation import Evaluation
 from pytest_plannerbench.reporting.figures import bars, scatter, survival
 from pytest_plannerbench.reporting.figures.style import SETTINGS
-from pytest_plannerbench.reporting.progress import with_progress
 
 # Without a date, the same results give the same file, and a paper's repository sees no change.
 _UNDATED = {"pdf": {"CreationDate": None}, "svg": {"Date": None}}
 
 
 def draw_all(
-    evaluation: Evaluation, duels: dict[str, tuple[str, str]], formats: Collection[str]
+    evaluation: Evaluation, scatter_pairs: dict[str, tuple[str, str]], formats: Collection[str]
 ) -> Iterator[tuple[str, dict[str, bytes]]]:
     """Each figure's name, and its file in each format."""
     drawings: dict[str, Callable[[Evaluation], Figure]] = {
@@ -27,7 +27,7 @@ def draw_all(
         "coverage-per-track": bars.coverage,
         "outcomes": bars.outcomes,
     }
-    for name, (x, y) in duels.items():
+    for name, (x, y) in scatter_pairs.items():
         drawings[f"runtime-{name}"] = partial(scatter.runtime, x=x, y=y)
         drawings[f"cost-{name}"] = partial(scatter.cost, x=x, y=y)
     for name in with_progress(list(drawings), "drawing figures"):

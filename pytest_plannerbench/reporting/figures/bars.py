@@ -4,9 +4,9 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
 
+from pytest_plannerbench.common.tables import percent
 from pytest_plannerbench.reporting.evaluation import Evaluation
 from pytest_plannerbench.reporting.figures import style
-from pytest_plannerbench.reporting.table import percent
 
 _EDGE = "#222222"
 _BAR_INCHES = 0.14

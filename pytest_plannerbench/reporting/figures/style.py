@@ -14,7 +14,7 @@ from matplotlib.figure import Figure
 from matplotlib.textpath import text_to_path
 from matplotlib.ticker import FixedLocator, FuncFormatter, MaxNLocator, NullFormatter, NullLocator
 
-from pytest_plannerbench.plain_text import printable
+from pytest_plannerbench.common.plain_text import printable
 from pytest_plannerbench.reporting.evaluation import Evaluation
 from pytest_plannerbench.results.status import Status
 

@@ -5,45 +5,45 @@ import stat
 from contextlib import suppress
 
 from pytest_plannerbench.running.supervisor.output import keep_as_log
-from pytest_plannerbench.running.supervisor.protocol import Lease
-from pytest_plannerbench.running.supervisor.roll import kill_listed
+from pytest_plannerbench.running.supervisor.pid_file import kill_listed
+from pytest_plannerbench.running.supervisor.protocol import RunPaths
 
 _DEEPEST_BYTES = 400
 
 
-def abandon(lease: Lease) -> None:
+def abandon(paths: RunPaths) -> None:
     """Record the run as KILLED, unless it has been released, and never in place of an earlier result."""
     try:
-        kill_listed(lease.roll)
+        kill_listed(paths.pid_file)
         with suppress(FileNotFoundError):
-            if os.path.exists(lease.marker):
-                keep_as_log(lease.output, lease.log if _publish(lease) else f"{lease.interrupted[:-5]}.log")
+            if os.path.exists(paths.marker):
+                keep_as_log(paths.output, paths.log if _publish(paths) else f"{paths.interrupted[:-5]}.log")
     finally:
-        release(lease)
+        release(paths)
 
 
-def _publish(lease: Lease) -> bool:
-    os.makedirs(os.path.dirname(lease.result), exist_ok=True)
+def _publish(paths: RunPaths) -> bool:
+    os.makedirs(os.path.dirname(paths.result), exist_ok=True)
     try:
         # Unlike a rename, a link refuses to replace a file.
-        os.link(lease.marker, lease.result)
+        os.link(paths.marker, paths.result)
     except FileNotFoundError:
         raise
     except OSError:
-        taken = os.path.exists(lease.result)  # if not, the file system has no links
-        os.makedirs(os.path.dirname(lease.interrupted if taken else lease.result), exist_ok=True)
-        os.replace(lease.marker, lease.interrupted if taken else lease.result)
+        taken = os.path.exists(paths.result)  # if not, the file system has no links
+        os.makedirs(os.path.dirname(paths.interrupted if taken else paths.result), exist_ok=True)
+        os.replace(paths.marker, paths.interrupted if taken else paths.result)
         return not taken
     return True
 
 
-def release(lease: Lease) -> None:
-    for file in (lease.marker, lease.output, lease.stdout, lease.roll):
+def release(paths: RunPaths) -> None:
+    for file in (paths.marker, paths.output, paths.stdout, paths.pid_file):
         with suppress(FileNotFoundError, NotADirectoryError):
             os.unlink(file)
-    remove_tree(lease.temp_dir)
-    if not lease.keep_work_dir:
-        remove_tree(lease.work_dir)
+    remove_tree(paths.temp_dir)
+    if not paths.keep_work_dir:
+        remove_tree(paths.work_dir)
 
 
 def remove_tree(path: str) -> None:

@@ -8,7 +8,7 @@ import time
 from collections.abc import Iterator
 from contextlib import suppress
 
-from pytest_plannerbench.running.supervisor.protocol import Job, Moment, Sighting
+from pytest_plannerbench.running.supervisor.protocol import Clocks, Job, PlanSnapshot
 
 # Of all of a run's plans together. A plan that is cut at this size cannot pass validation.
 _MAX_BYTES = 256 * 2**20
@@ -23,14 +23,14 @@ class PlanWatch:
         self._started_by_calendar = time.time() - (time.monotonic() - started)
         self._job = job
         self._work_dir = work_dir
-        self._previous = Moment(0, 0)
+        self._previous = Clocks(0, 0)
         # A glob can reach outside the working directory, to a plan that some earlier run has left.
         self._signatures = {path: _signature(found) for path, found in self._files()} if job.plan_globs else {}
-        self._unread: dict[str, Moment] = {}
-        self._versions: dict[str, list[Sighting]] = {}
+        self._unread: dict[str, Clocks] = {}
+        self._versions: dict[str, list[PlanSnapshot]] = {}
         self._bytes = 0
 
-    def look(self, now: Moment, *, last: bool = False) -> None:
+    def look(self, now: Clocks, *, last: bool = False) -> None:
         """A file is read once it has stopped changing, so a long plan is not read again and again as it grows."""
         for path, found in self._files():
             signature = _signature(found)
@@ -42,7 +42,7 @@ class PlanWatch:
                 self._read(path, self._unread.pop(path))
         self._previous = now
 
-    def sightings(self) -> list[Sighting]:
+    def snapshots(self) -> list[PlanSnapshot]:
         """Oldest first. A file that the planner took away again counts as replaced."""
         present = {path for path, _ in self._files()}
         found = [
@@ -68,14 +68,14 @@ class PlanWatch:
             if stat.S_ISREG(found.st_mode):
                 yield path, found
 
-    def _moment_of(self, modified: float, now: Moment) -> Moment:
+    def _moment_of(self, modified: float, now: Clocks) -> Clocks:
         """File times can be forged, or come from a file server's clock, so they only place it between two looks."""
         before = self._previous
         wall = min(max(modified - self._started_by_calendar, before.wall), now.wall)
         share = (wall - before.wall) / (now.wall - before.wall) if now.wall > before.wall else 1
-        return Moment(wall, before.cpu + share * (now.cpu - before.cpu))
+        return Clocks(wall, before.cpu + share * (now.cpu - before.cpu))
 
-    def _read(self, path: str, moment: Moment) -> None:
+    def _read(self, path: str, moment: Clocks) -> None:
         full_path = os.path.join(self._work_dir, path)
         try:
             with open(full_path, "rb") as file:
@@ -87,5 +87,5 @@ class PlanWatch:
             return
         if versions and content.startswith(versions[-1].content):
             self._bytes -= len(versions.pop().content)
-        versions.append(Sighting(moment, content))
+        versions.append(PlanSnapshot(moment, content))
         self._bytes += len(content)

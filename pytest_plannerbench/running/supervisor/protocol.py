@@ -7,7 +7,7 @@ from typing import Any, Literal, NamedTuple
 Stop = Literal["time", "memory", "outside"]
 
 
-class Lease(NamedTuple):
+class RunPaths(NamedTuple):
     """A run's files, sent before any of them exists, so that whoever survives can put them in order."""
 
     marker: str
@@ -23,7 +23,7 @@ class Lease(NamedTuple):
     scratch: str | None = None
 
     @property
-    def roll(self) -> str:
+    def pid_file(self) -> str:
         return self.marker.removesuffix(".json") + ".pids"
 
 
@@ -42,40 +42,44 @@ class Job(NamedTuple):
     capture_stdout: bool = False
 
 
-class Moment(NamedTuple):
+class Clocks(NamedTuple):
     """Both clocks, counted from the planner's start."""
 
     wall: float
     cpu: float
 
 
-class Sighting(NamedTuple):
+class PlanSnapshot(NamedTuple):
     """A plan file's content, and when it was written."""
 
-    moment: Moment
+    moment: Clocks
     content: bytes
     # Whether the planner later put something else in its place.
     replaced: bool = False
 
 
-class Ending(NamedTuple):
+class RunMeasurement(NamedTuple):
     """What was measured; none of it rests on the planner's word but `reports`."""
 
-    moment: Moment
+    moment: Clocks
     peak_bytes: int
     # What an engine's process held before it began.
     base_bytes: int | None
     # Negative for a signal; None where the supervisor stopped it.
     returncode: int | None
     stop: Stop | None
-    sightings: list[Sighting]
+    snapshots: list[PlanSnapshot]
     # How much of the output came before the stop.
     output_bytes: int
     # When captured standard output reached each size.
-    stdout_marks: list[tuple[int, Moment]]
+    stdout_marks: list[tuple[int, Clocks]]
     # The adapter's messages, a JSON object a line.
     reports: bytes
     whole_tree: bool
+    # Why the run says nothing about the planner, as when it waited for a core until its limit.
+    disturbed: str | None = None
+    # Sentences on measurements that may be too low or too high.
+    caveats: tuple[str, ...] = ()
 
 
 def send(descriptor: int, message: object) -> None:

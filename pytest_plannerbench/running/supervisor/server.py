@@ -8,7 +8,7 @@ from contextlib import suppress
 from pytest_plannerbench.running.supervisor.kernel import adopt_orphans, die_with_parent
 from pytest_plannerbench.running.supervisor.launch import EngineMain
 from pytest_plannerbench.running.supervisor.leftovers import abandon, remove_tree
-from pytest_plannerbench.running.supervisor.protocol import Lease, receive, send
+from pytest_plannerbench.running.supervisor.protocol import RunPaths, receive, send
 from pytest_plannerbench.running.supervisor.tree import new_tree
 from pytest_plannerbench.running.supervisor.watch import Watch
 
@@ -60,23 +60,23 @@ def _load(adapter: str, *session_pipes: int) -> EngineMain:
 
 
 def _serve(requests: int, replies: int, engine_main: EngineMain | None, signals: list[int]) -> None:
-    lease = None
+    paths = None
     try:
         with suppress(EOFError, BrokenPipeError):  # the session has ended, by whatever means
             while True:
                 message = receive(requests)
-                if isinstance(message, Lease):
-                    lease = message
+                if isinstance(message, RunPaths):
+                    paths = message
                     signals.clear()
                     continue
-                assert lease
+                assert paths
                 try:
-                    reply: object = Watch(message, lease, new_tree(), engine_main).run(requests, lambda: bool(signals))
+                    reply: object = Watch(message, paths, new_tree(), engine_main).run(requests, lambda: bool(signals))
                 except OSError as error:
                     reply = error
                 send(replies, reply)
     finally:
-        if lease:
-            abandon(lease)
-        if lease and lease.scratch:
-            remove_tree(lease.scratch)
+        if paths:
+            abandon(paths)
+        if paths and paths.scratch:
+            remove_tree(paths.scratch)

@@ -152,7 +152,7 @@ def new_tree() -> Tree:
     return Tree() if os.path.exists(f"/proc/self/task/{os.getpid()}/children") else PortableTree()
 
 
-def birth(pid: int) -> str | None:
+def start_time(pid: int) -> str | None:
     """The boot, and the tick within it, at which the process began. With its id, that names it for good."""
     try:
         fields = _read(f"/proc/{pid}/stat").rpartition(b")")[2].split()

@@ -11,9 +11,9 @@ from pytest_plannerbench.running.supervisor.kernel import exit_descriptor
 from pytest_plannerbench.running.supervisor.launch import ENGINE_START_SECONDS, EngineMain, launch
 from pytest_plannerbench.running.supervisor.memory_meter import MemoryMeter
 from pytest_plannerbench.running.supervisor.output import Spool
+from pytest_plannerbench.running.supervisor.pid_file import PidFile
 from pytest_plannerbench.running.supervisor.plan_watch import PlanWatch
-from pytest_plannerbench.running.supervisor.protocol import Ending, Job, Lease, Moment, Stop
-from pytest_plannerbench.running.supervisor.roll import Roll
+from pytest_plannerbench.running.supervisor.protocol import Clocks, Job, RunMeasurement, RunPaths, Stop
 from pytest_plannerbench.running.supervisor.tree import PortableTree, Tree
 
 _GRACE_SECONDS = 0.1
@@ -25,26 +25,26 @@ _CORES = os.cpu_count() or 1
 
 
 class Watch:
-    def __init__(self, job: Job, lease: Lease, tree: Tree, engine_main: EngineMain | None) -> None:
-        self._job, self._lease, self._tree = job, lease, tree
+    def __init__(self, job: Job, paths: RunPaths, tree: Tree, engine_main: EngineMain | None) -> None:
+        self._job, self._paths, self._tree = job, paths, tree
         self._cpu = CpuMeter(tree)
         self._memory = MemoryMeter(tree, job.memory_bytes)
-        self._output = Spool(lease.output)
-        self._stdout = Spool(lease.stdout) if job.capture_stdout else None
-        self._stdout_marks: list[tuple[int, Moment]] = []
+        self._output = Spool(paths.output)
+        self._stdout = Spool(paths.stdout) if job.capture_stdout else None
+        self._stdout_marks: list[tuple[int, Clocks]] = []
         self._reports = bytearray()
         self._cpu_before = 0.0
         self._last_good_sample = 0.0
         self._base_bytes: int | None = None
         self._started = time.monotonic()
-        self._plans = PlanWatch(job, lease.work_dir, self._started)
-        self._child = child = launch(job, lease.work_dir, engine_main)
-        self._roll = Roll(lease.roll, child.pid)
+        self._plans = PlanWatch(job, paths.work_dir, self._started)
+        self._child = child = launch(job, paths.work_dir, engine_main)
+        self._pid_file = PidFile(paths.pid_file, child.pid)
         self._exit = exit_descriptor(child.pid)
         sinks = {child.output: self._output.add, child.stdout: self._take_stdout, child.reports: self._take_report}
         self._sinks: dict[int, Callable[[bytes], None]] = {fd: sink for fd, sink in sinks.items() if fd is not None}
 
-    def run(self, session: int, told_to_stop: Callable[[], bool]) -> Ending:
+    def run(self, session: int, told_to_stop: Callable[[], bool]) -> RunMeasurement:
         """`session` turns readable when the process that asked for the run has gone."""
         try:
             return self._conclude(self._follow(session, told_to_stop))
@@ -80,7 +80,7 @@ class Watch:
         readings = self._tree.readings()
         self._cpu.count(readings)
         self._memory.count(readings)
-        self._roll.note(readings)
+        self._pid_file.note(readings)
 
     def _wait(self, others: list[int], seconds: float) -> list[int]:
         ready = select.select([*self._sinks, *others], [], [], max(seconds, 0))[0]
@@ -103,8 +103,8 @@ class Watch:
             pauses.append(max((job.memory_bytes - self._memory.resident) / _BYTES_A_SECOND, 0.01))
         return max(min(pauses), _SHORTEST_PAUSE)
 
-    def _now(self) -> Moment:
-        return Moment(time.monotonic() - self._started, max(self._cpu.seconds - self._cpu_before, 0))
+    def _now(self) -> Clocks:
+        return Clocks(time.monotonic() - self._started, max(self._cpu.seconds - self._cpu_before, 0))
 
     @property
     def _starting(self) -> bool:
@@ -137,9 +137,9 @@ class Watch:
             line, _, self._reports = self._reports.partition(b"\n")
             self._started, self._cpu_before, base = map(float, line.split())
             self._base_bytes, self._last_good_sample = int(base), 0.0
-            self._plans = PlanWatch(self._job, self._lease.work_dir, self._started)
+            self._plans = PlanWatch(self._job, self._paths.work_dir, self._started)
 
-    def _conclude(self, stop: Stop | None) -> Ending:
+    def _conclude(self, stop: Stop | None) -> RunMeasurement:
         ended = time.monotonic()
         if anyone_left := self._tree.reap(self._child.pid):
             # Frozen, it can write nothing more while the state at the limit is recorded.
@@ -153,13 +153,13 @@ class Watch:
         stop = stop or self._passed_limit() or ("time" if 0 < self._job.wall_seconds < moment.wall else None)
         self._plans.look(moment, last=True)
         marks = [(size, min(mark, moment)) for size, mark in self._stdout_marks]
-        ending = Ending(
+        ending = RunMeasurement(
             moment=moment,
             peak_bytes=max(self._memory.peak, self._base_bytes or 0),
             base_bytes=self._base_bytes,
             returncode=self._tree.returncodes.get(self._child.pid),
             stop=stop,
-            sightings=[seen for seen in self._plans.sightings() if self._in_time(seen.moment, stop)],
+            snapshots=[seen for seen in self._plans.snapshots() if self._in_time(seen.moment, stop)],
             output_bytes=self._output.size,
             stdout_marks=[(size, mark) for size, mark in marks if self._in_time(mark, stop)],
             reports=bytes(self._reports),
@@ -169,7 +169,7 @@ class Watch:
             self._terminate()
         return ending
 
-    def _in_time(self, moment: Moment, stop: Stop | None) -> bool:
+    def _in_time(self, moment: Clocks, stop: Stop | None) -> bool:
         if stop == "memory":
             return moment.wall <= self._last_good_sample
         return not (0 < self._job.wall_seconds < moment.wall or 0 < self._job.cpu_seconds < moment.cpu)

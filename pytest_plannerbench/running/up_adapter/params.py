@@ -6,7 +6,7 @@ from typing import Any
 
 from unified_planning.engines import CompilationKind
 
-from pytest_plannerbench.errors import suggest
+from pytest_plannerbench.common.errors import suggest
 
 # The misspelling is one that pyPMTEvalToolkit's files have.
 _COMPILATION_KEYS = ("compilationlist", "compliationlist")

@@ -5,7 +5,7 @@ from typing import Any
 
 from unified_planning.environment import get_environment
 
-from pytest_plannerbench.errors import suggest
+from pytest_plannerbench.common.errors import suggest
 from pytest_plannerbench.running.packages import install_command, package_of, plugin_modules
 
 

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from pytest_plannerbench.errors import UserError
+from pytest_plannerbench.common.errors import UserError
 
 _FIND_MODULES = "import importlib.util, sys; sys.exit(not all(map(importlib.util.find_spec, sys.argv[1:])))"
 _LINES_OF_AN_ERROR = 8

@@ -5,7 +5,7 @@ setup_benchmark.sh prints the menu before anything is installed, so this needs n
 
 from pathlib import Path
 
-from pytest_plannerbench.files import is_litter, list_files
+from pytest_plannerbench.common.files import is_litter, list_files
 
 _PACKAGE = Path(__file__).resolve().parents[1]
 _ROOT = _PACKAGE / "shipped" if (_PACKAGE / "shipped").is_dir() else _PACKAGE.parent

@@ -9,7 +9,8 @@ from contextlib import suppress
 from functools import lru_cache
 from typing import TYPE_CHECKING, NamedTuple
 
-from pytest_plannerbench.errors import UserError
+from pytest_plannerbench.common.errors import UserError
+from pytest_plannerbench.results.verdict import PlanVerdict
 from pytest_plannerbench.running.supervisor.kernel import die_with_parent
 from pytest_plannerbench.running.supervisor.protocol import receive, send
 
@@ -27,19 +28,8 @@ class Request(NamedTuple):
     epsilon: float
     seconds: float
     memory_mb: int
-
-
-class Ruling(NamedTuple):
-    """A `Verdict`, in a form that the session can take without importing the validator."""
-
-    valid: bool | None
-    reason: str = ""
-    cost: int | float | None = None
-    maximize: bool = False
-    makespan: float | None = None
-    fault: str | None = None
-    # Set if the validator itself failed.
-    traceback: str | None = None
+    # `cfgs.time-step`: judge a PDDL+ plan in steps of this length. None means continuous time.
+    time_step: float | None = None
 
 
 def main(requests: int, replies: int) -> None:
@@ -49,7 +39,7 @@ def main(requests: int, replies: int) -> None:
             send(replies, _within_budget(receive(requests)))
 
 
-def _within_budget(request: Request) -> Ruling:
+def _within_budget(request: Request) -> PlanVerdict:
     before = resource.getrlimit(resource.RLIMIT_DATA)
     # The session stops waiting first. The alarm is for when the session is no more.
     signal.alarm(math.ceil(request.seconds) + 5)
@@ -63,23 +53,25 @@ def _within_budget(request: Request) -> Ruling:
             resource.setrlimit(resource.RLIMIT_DATA, before)
     except MemoryError:
         _read_task.cache_clear()
-        return Ruling(None, f"validation needs more than {request.memory_mb} MB (cfgs.validation-memorylimit)")
+        return PlanVerdict(None, f"validation needs more than {request.memory_mb} MB (cfgs.validation-memorylimit)")
     except UserError as error:
-        return Ruling(None, str(error), fault="task")
+        return PlanVerdict(None, str(error), fault="task")
     except Exception as error:  # noqa: BLE001 (our own fault: the pair keeps its plan, and errors/ the traceback)
-        return Ruling(None, f"the validator failed: {type(error).__name__}: {error}", traceback=traceback.format_exc())
+        return PlanVerdict(
+            None, f"the validator failed: {type(error).__name__}: {error}", traceback=traceback.format_exc()
+        )
     finally:
         signal.alarm(0)
 
 
-def _rule(request: Request) -> Ruling:
+def _rule(request: Request) -> PlanVerdict:
     from pytest_plannerbench.validation.judge import judge_plan
 
     domain, problem = _read_task(request.domain_file, request.problem_file, request.task_digest)
     if request.plan is None:
-        return Ruling(None)
+        return PlanVerdict(None)
     verdict = judge_plan(domain, problem, request.plan, request.epsilon)
-    return Ruling(verdict.valid, verdict.reason, verdict.cost, verdict.maximize, verdict.makespan, verdict.fault)
+    return PlanVerdict(verdict.valid, verdict.reason, verdict.cost, verdict.maximize, verdict.makespan, verdict.fault)
 
 
 @lru_cache(maxsize=1)

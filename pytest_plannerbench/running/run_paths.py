@@ -3,26 +3,24 @@
 import os
 import re
 import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager
 
-from pytest_plannerbench.files import MB, WriteError, decode, safe_name
+from pytest_plannerbench.common.files import MB, decode, safe_name, writing
 from pytest_plannerbench.results.result import DamagedResult
 from pytest_plannerbench.results.sandbox import PairFiles, Sandbox
 from pytest_plannerbench.results.scan import load
 from pytest_plannerbench.results.unfinished import is_running
 from pytest_plannerbench.running.preset import Preset
 from pytest_plannerbench.running.supervisor.leftovers import abandon
-from pytest_plannerbench.running.supervisor.protocol import Lease
+from pytest_plannerbench.running.supervisor.protocol import RunPaths
 
 
-def new_lease(files: PairFiles, tag: str, keep_work_dir: bool) -> Lease:
+def new_run_paths(files: PairFiles, tag: str, keep_work_dir: bool) -> RunPaths:
     task = os.path.basename(files.result).removesuffix(".json")
-    return _lease(files, f"{safe_name(tag)[:40]}__{task[:150]}.{os.urandom(5).hex()}", keep_work_dir)
+    return _paths(files, f"{safe_name(tag)[:40]}__{task[:150]}.{os.urandom(5).hex()}", keep_work_dir)
 
 
-def _lease(files: PairFiles, name: str, keep_work_dir: bool) -> Lease:
-    return Lease(
+def _paths(files: PairFiles, name: str, keep_work_dir: bool) -> RunPaths:
+    return RunPaths(
         marker=f"{files.running_dir}/{name}.json",
         output=f"{files.running_dir}/{name}.log",
         stdout=f"{files.running_dir}/{name}.out",
@@ -36,22 +34,13 @@ def _lease(files: PairFiles, name: str, keep_work_dir: bool) -> Lease:
     )
 
 
-@contextmanager
-def writing(path: str) -> Iterator[None]:
-    """Turns a failure to write into the error that stops a sweep."""
-    try:
-        yield
-    except OSError as error:
-        raise WriteError(error.filename2 or error.filename or path, error) from error
+def make_folders(paths: RunPaths) -> None:
+    os.makedirs(paths.work_dir)
+    os.mkdir(paths.temp_dir, 0o700)
 
 
-def make_folders(lease: Lease) -> None:
-    os.makedirs(lease.work_dir)
-    os.mkdir(lease.temp_dir, 0o700)
-
-
-def is_disk_full(lease: Lease) -> bool:
-    disks = (os.statvfs(path) for path in (lease.work_dir, lease.temp_dir) if os.path.isdir(path))
+def is_disk_full(paths: RunPaths) -> bool:
+    disks = (os.statvfs(path) for path in (paths.work_dir, paths.temp_dir) if os.path.isdir(path))
     return any(disk.f_blocks and disk.f_bavail * disk.f_frsize < MB for disk in disks)
 
 
@@ -88,4 +77,4 @@ def clear_dead_runs(sandbox: Sandbox) -> None:
         if marker and not is_running(marker):
             files = sandbox.files(marker.planner.tag, marker.task.task_id, marker.run.repetition)
             with writing(files.result):
-                abandon(_lease(files, path.stem, keep_work_dir=False))
+                abandon(_paths(files, path.stem, keep_work_dir=False))

@@ -5,7 +5,7 @@ from importlib import metadata
 from urllib.parse import urlsplit
 from urllib.request import url2pathname
 
-from pytest_plannerbench.errors import UserError, suggest
+from pytest_plannerbench.common.errors import UserError, suggest
 from pytest_plannerbench.experiment.planner import Planner
 from pytest_plannerbench.running.packages import EnginePackage, package_of
 

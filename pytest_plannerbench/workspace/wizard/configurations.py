@@ -3,9 +3,9 @@
 import os
 from pathlib import Path
 
-from pytest_plannerbench.cluster.shipped import configurations
-from pytest_plannerbench.errors import UserError, suggest
+from pytest_plannerbench.common.errors import UserError, suggest
 from pytest_plannerbench.experiment.loading import absolute, details_file
+from pytest_plannerbench.workspace.shipped import configurations
 
 DEFAULT = "default"
 

@@ -4,10 +4,10 @@ import os
 import signal
 from contextlib import suppress
 
-from pytest_plannerbench.running.supervisor.tree import Reading, birth
+from pytest_plannerbench.running.supervisor.tree import Reading, start_time
 
 
-class Roll:
+class PidFile:
     def __init__(self, path: str, first: int) -> None:
         self._path = path
         # The kernel ends the first process with its parent, so a planner that starts no other needs no list.
@@ -16,7 +16,7 @@ class Roll:
     def note(self, readings: list[Reading]) -> None:
         new = [reading.pid for reading in readings if reading.pid not in self._listed]
         self._listed = {reading.pid for reading in readings}
-        if lines := [f"{pid} {born}\n" for pid in new if (born := birth(pid))]:
+        if lines := [f"{pid} {started}\n" for pid in new if (started := start_time(pid))]:
             with open(self._path, "a") as file:
                 file.writelines(lines)
 
@@ -24,7 +24,7 @@ class Roll:
 def kill_listed(path: str) -> None:
     """Never a process that only reuses an id, here or on another machine."""
     with suppress(FileNotFoundError, NotADirectoryError), open(path) as file:
-        for pid, _, born in (line.strip().partition(" ") for line in file):
-            if pid.isdigit() and birth(int(pid)) == born:
+        for pid, _, started in (line.strip().partition(" ") for line in file):
+            if pid.isdigit() and start_time(int(pid)) == started:
                 with suppress(ProcessLookupError, PermissionError):
                     os.kill(int(pid), signal.SIGKILL)

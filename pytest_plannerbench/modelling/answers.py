@@ -9,10 +9,10 @@ from typing import Any
 
 import msgspec
 
+from pytest_plannerbench.common.errors import UserError, suggest
+from pytest_plannerbench.common.files import list_files, read_text
 from pytest_plannerbench.equivalence.statement import Statement, read_domain_text, read_statement
-from pytest_plannerbench.errors import UserError, suggest
 from pytest_plannerbench.experiment.config_file import convert_config, fold, load_config
-from pytest_plannerbench.files import list_files, read_text
 
 
 class _Settings(msgspec.Struct, frozen=True):

@@ -7,9 +7,10 @@ from collections.abc import Mapping
 from contextlib import suppress
 
 from pytest_plannerbench.experiment.planner import Planner
+from pytest_plannerbench.results.verdict import PlanVerdict
 from pytest_plannerbench.running.helper_process import HelperDied, HelperProcess
 from pytest_plannerbench.running.program import planner_env
-from pytest_plannerbench.running.referee import Request, Ruling
+from pytest_plannerbench.running.validator_process import Request
 
 _SUPERVISOR = "pytest_plannerbench.running.supervisor.server"
 _ADAPTER = "pytest_plannerbench.running.up_adapter.engine"
@@ -19,7 +20,7 @@ _START_UP_VARIABLES = ("PYTHON", "LD_", "DYLD_", "MALLOC_", "UP_", "OPENBLAS_")
 _MAX_ENGINE_SUPERVISORS = 2
 
 
-class Crew:
+class HelperPool:
     def __init__(self) -> None:
         # Turns readable when the process that the user started has gone, if that is not this one.
         self.lifeline: int | None = None
@@ -45,24 +46,24 @@ class Crew:
             self._for_engines[key] = HelperProcess(_SUPERVISOR, _ADAPTER, env=start_up_env)
         return self._for_engines[key]
 
-    def ask_referee(self, request: Request) -> Ruling:
+    def validate(self, request: Request) -> PlanVerdict:
         # The first death may be a stray signal, which must not cost a pair its verdict for good.
         with suppress(HelperDied):
-            return self._ask_referee_once(request)
+            return self._validate_once(request)
         try:
-            return self._ask_referee_once(request)
+            return self._validate_once(request)
         except HelperDied as death:
-            return Ruling(None, "the validator's process died twice", traceback=str(death) or None)
+            return PlanVerdict(None, "the validator's process died twice", traceback=str(death) or None)
 
-    def _ask_referee_once(self, request: Request) -> Ruling:
-        referee = self._helper("pytest_plannerbench.running.referee")
+    def _validate_once(self, request: Request) -> PlanVerdict:
+        validator = self._helper("pytest_plannerbench.running.validator_process")
         try:
-            referee.send(request)
-            ruling: Ruling = referee.receive(request.seconds, self.lifeline)
+            validator.send(request)
+            verdict: PlanVerdict = validator.receive(request.seconds, self.lifeline)
         except BaseException:
-            referee.close(kill=True)
+            validator.close(kill=True)
             raise
-        return ruling
+        return verdict
 
     def close(self) -> None:
         for helper in (*self._plain.values(), *self._for_engines.values()):
@@ -75,16 +76,16 @@ def _still_usable(helper: HelperProcess | None) -> bool:
     return bool(helper and helper.open)
 
 
-_crews: dict[tuple[int, int], Crew] = {}
+_pools: dict[tuple[int, int], HelperPool] = {}
 
 
-def crew() -> Crew:
+def helper_pool() -> HelperPool:
     """This thread's. A forked process gets its own, since the pipes cannot be shared."""
-    return _crews.setdefault((os.getpid(), threading.get_ident()), Crew())
+    return _pools.setdefault((os.getpid(), threading.get_ident()), HelperPool())
 
 
 @atexit.register
-def dismiss_crews() -> None:
-    for (pid, _), members in _crews.items():
+def close_pools() -> None:
+    for (pid, _), members in _pools.items():
         if pid == os.getpid():
             members.close()

@@ -5,16 +5,16 @@ from typing import Any
 
 import msgspec
 
+from pytest_plannerbench.common.tables import Table
 from pytest_plannerbench.reporting import comparisons, tables
 from pytest_plannerbench.reporting.caveats import caveats
 from pytest_plannerbench.reporting.evaluation import Evaluation
 from pytest_plannerbench.reporting.scores import Scorecard, Scores, score
-from pytest_plannerbench.reporting.table import Table
 
 FORMAT_VERSION = 1
 
 
-class Digest:
+class Report:
     def __init__(self, evaluation: Evaluation) -> None:
         self.evaluation = evaluation
         self.caveats = caveats(evaluation)

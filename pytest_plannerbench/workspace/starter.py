@@ -5,10 +5,10 @@ from pathlib import Path
 
 import msgspec
 
-from pytest_plannerbench.cluster.shipped import SAMPLE_TASKS
+from pytest_plannerbench.common.files import list_files, write_atomically
 from pytest_plannerbench.experiment.details import SlurmSettings
 from pytest_plannerbench.experiment.loading import DETAILS_FILE
-from pytest_plannerbench.files import list_files, write_atomically
+from pytest_plannerbench.workspace.shipped import SAMPLE_TASKS
 
 _DOMAINS = ("canal", "snowplough")
 # Each domain's fourth problem is there to make planners time out.

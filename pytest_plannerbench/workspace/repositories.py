@@ -2,24 +2,21 @@
 
 import os
 import re
-import subprocess
 import tempfile
 from pathlib import Path
 from typing import NamedTuple
 
 import msgspec
 
-from pytest_plannerbench.errors import UserError, suggest
+from pytest_plannerbench.common.errors import UserError, suggest
+from pytest_plannerbench.common.files import write_atomically, writing
+from pytest_plannerbench.common.git import git, without_login
+from pytest_plannerbench.common.storage import check_version
 from pytest_plannerbench.experiment.config_file import convert_config, read_config
 from pytest_plannerbench.experiment.loading import absolute
-from pytest_plannerbench.files import write_atomically
-from pytest_plannerbench.results.result import check_version
-from pytest_plannerbench.running.workspace import writing
 
 RECORD_FILE = "sources.json"
 FORMAT_VERSION = 1
-# In a git hook, these would point every command at the user's own repository.
-_REDIRECTIONS = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY", "GIT_COMMON_DIR")
 
 
 class Repository(NamedTuple):
@@ -85,8 +82,8 @@ def fetch(repository: Repository, tasks_dir: Path, *, revision: str | None = Non
     else:
         _require_origin(repository.url, folder)
         done = "kept, with local changes," if _is_changed(folder) else "kept"
-    commit = _git(folder, "rev-parse", "HEAD")
-    record.repositories[repository.label] = _Source(_without_login(repository.url), commit)
+    commit = git(folder, "rev-parse", "HEAD")
+    record.repositories[repository.label] = _Source(without_login(repository.url), commit)
     write_atomically(tasks_dir / RECORD_FILE, msgspec.json.format(msgspec.json.encode(record)) + b"\n")
     return f"{folder}: {done} at {commit}"
 
@@ -106,8 +103,8 @@ def _clone(url: str, revision: str | None, folder: Path) -> None:
         folder.parent.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(prefix=".fetch-", dir=folder.parent) as scratch:
             (draft := Path(scratch, folder.name)).mkdir()
-            _git(draft, "init", "--quiet")
-            _git(draft, "remote", "add", "origin", url)
+            git(draft, "init", "--quiet")
+            git(draft, "remote", "add", "origin", url)
             _check_out(url, revision, draft)
             draft.replace(folder)
 
@@ -121,25 +118,25 @@ def _update(url: str, revision: str | None, folder: Path) -> None:
 
 def _check_out(url: str, revision: str | None, folder: Path) -> None:
     # `git clone` can take neither a commit nor, from a local path, a depth. A user's full clone stays full.
-    is_full_clone = any(folder.glob("[!.]*")) and _git(folder, "rev-parse", "--is-shallow-repository") == "false"
+    is_full_clone = any(folder.glob("[!.]*")) and git(folder, "rev-parse", "--is-shallow-repository") == "false"
     try:
-        _git(folder, "fetch", "--quiet", *([] if is_full_clone else ["--depth=1"]), "--", "origin", revision or "HEAD")
+        git(folder, "fetch", "--quiet", *([] if is_full_clone else ["--depth=1"]), "--", "origin", revision or "HEAD")
     except UserError as error:
         mend = "Check the URL and the network" + (", and give a commit's hash in full." if revision else ".")
-        raise UserError(f"cannot fetch {_without_login(url)}. {mend}\n{error}") from error
-    _git(folder, "checkout", "--quiet", "--detach", "FETCH_HEAD")
+        raise UserError(f"cannot fetch {without_login(url)}. {mend}\n{error}") from error
+    git(folder, "checkout", "--quiet", "--detach", "FETCH_HEAD")
 
 
 def origin_of(folder: Path) -> str:
     """Empty for a folder that is no clone."""
-    return _git(folder, "config", "--default=", "--get", "remote.origin.url") if (folder / ".git").exists() else ""
+    return git(folder, "config", "--default=", "--get", "remote.origin.url") if (folder / ".git").exists() else ""
 
 
 def _require_origin(url: str, folder: Path) -> None:
     origin = origin_of(folder)
     if _identity(origin) != _identity(url):
         raise UserError(
-            f"{folder}: is a clone of {_without_login(origin) or 'something else'}, not of {_without_login(url)}. "
+            f"{folder}: is a clone of {without_login(origin) or 'something else'}, not of {without_login(url)}. "
             "Move it away, or choose another folder."
         )
 
@@ -150,23 +147,5 @@ def _identity(url: str) -> str:
     return place.rstrip("/").removesuffix(".git").rstrip("/").casefold()
 
 
-def _without_login(url: str) -> str:
-    """A token in a URL must not reach a record that is published with the results."""
-    return re.sub(r"(?<=://)[^/@]*@", "", url) if url.startswith("http") else url
-
-
 def _is_changed(folder: Path) -> bool:
-    return bool(_git(folder, "status", "--porcelain", "--untracked-files=no"))
-
-
-def _git(folder: Path, *arguments: str) -> str:
-    env = {name: value for name, value in os.environ.items() if name not in _REDIRECTIONS}
-    try:
-        done = subprocess.run(
-            ["git", *arguments], cwd=folder, env=env, capture_output=True, text=True, errors="replace"
-        )
-    except FileNotFoundError as error:
-        raise UserError("there is no `git` on the PATH. Run `sudo apt install git`, or load its module.") from error
-    if done.returncode:
-        raise UserError(f"git {arguments[0]} failed for {folder.name}: {done.stderr.strip()}")
-    return done.stdout.strip()
+    return bool(git(folder, "status", "--porcelain", "--untracked-files=no"))

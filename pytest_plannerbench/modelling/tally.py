@@ -6,11 +6,11 @@ import json
 from collections.abc import Sequence
 from dataclasses import asdict, astuple, dataclass, fields
 
-from pytest_plannerbench.equivalence.answers import Answer
+from pytest_plannerbench.common.files import write_atomically
+from pytest_plannerbench.common.plain_text import csv_cell
 from pytest_plannerbench.equivalence.comparison import Verdict
-from pytest_plannerbench.equivalence.verdict_files import FORMAT_VERSION, read_verdict
-from pytest_plannerbench.files import write_atomically
-from pytest_plannerbench.plain_text import csv_cell
+from pytest_plannerbench.modelling.answers import Answer
+from pytest_plannerbench.modelling.verdict_files import FORMAT_VERSION, read_verdict
 from pytest_plannerbench.results.sandbox import Sandbox
 
 

@@ -7,14 +7,13 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from pytest_plannerbench.cluster.repositories import BY_TRACK
-from pytest_plannerbench.cluster.shipped import configurations
-from pytest_plannerbench.cluster.wizard.interview import Answers, Places
+from pytest_plannerbench.common.files import is_litter, list_files, read_text, write_atomically, writing
 from pytest_plannerbench.experiment.config_file import fold, read_config
 from pytest_plannerbench.experiment.loading import DETAILS_FILE, absolute, load_details
-from pytest_plannerbench.files import is_litter, list_files, read_text, write_atomically
 from pytest_plannerbench.results.manifest import MANIFEST_FILE
-from pytest_plannerbench.running.workspace import writing
+from pytest_plannerbench.workspace.repositories import BY_TRACK
+from pytest_plannerbench.workspace.shipped import configurations
+from pytest_plannerbench.workspace.wizard.interview import Answers, Places
 
 # Names the configuration that the experiment came from.
 _ORIGIN_FILE = ".configuration"

@@ -2,7 +2,7 @@
 
 from msgspec.structs import replace
 
-from pytest_plannerbench.errors import UserError
+from pytest_plannerbench.common.errors import UserError
 from pytest_plannerbench.results.row import Row, TimedPlan
 from pytest_plannerbench.results.status import Status
 

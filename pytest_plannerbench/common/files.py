@@ -4,10 +4,11 @@ import codecs
 import os
 import re
 import zlib
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from pytest_plannerbench.errors import UserError
+from pytest_plannerbench.common.errors import UserError
 
 MB = 2**20
 MAX_INPUT_BYTES = 256 * MB
@@ -80,6 +81,15 @@ class WriteError(UserError):
 
     def __init__(self, path: str | os.PathLike[str], cause: OSError) -> None:
         super().__init__(f"cannot write {path}: {cause.strerror}. Free some space, or choose a writable folder.")
+
+
+@contextmanager
+def writing(path: str) -> Iterator[None]:
+    """Turn a failure to write into the error that stops a sweep."""
+    try:
+        yield
+    except OSError as error:
+        raise WriteError(error.filename2 or error.filename or path, error) from error
 
 
 def is_litter(name: str) -> bool:

@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable
 from typing import Any
 
-from pytest_plannerbench.errors import UserError
+from pytest_plannerbench.common.errors import UserError
 from pytest_plannerbench.experiment.planner import Planner, planner_from
 from pytest_plannerbench.running.availability import installed_engines, problem_with
 from pytest_plannerbench.running.fingerprint import program_digest

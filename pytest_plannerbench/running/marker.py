@@ -16,10 +16,12 @@ from pytest_plannerbench.results.status import Status
 from pytest_plannerbench.running.fingerprint import planner_versions
 from pytest_plannerbench.running.host import cpu_model
 from pytest_plannerbench.running.packages import version_of
-from pytest_plannerbench.running.supervisor.protocol import Lease
+from pytest_plannerbench.running.supervisor.protocol import RunPaths
 
 
-def killed_result(pair: Pair, settings: Settings, fingerprint: Fingerprint, files: PairFiles, lease: Lease) -> Result:
+def killed_result(
+    pair: Pair, settings: Settings, fingerprint: Fingerprint, files: PairFiles, paths: RunPaths
+) -> Result:
     """The pair's result if nothing more is ever heard of it."""
     task, planner, machine = pair.task, pair.planner, os.uname()
     return Result(
@@ -36,7 +38,7 @@ def killed_result(pair: Pair, settings: Settings, fingerprint: Fingerprint, file
             slurm_job_id=os.environ.get("SLURM_JOB_ID"),
             slurm_array_task_id=os.environ.get("SLURM_ARRAY_TASK_ID"),
             python=sys.version.split()[0],
-            work_dir=lease.work_dir,
+            work_dir=paths.work_dir,
             repetition=pair.repetition,
             cpu_model=cpu_model(),
             system=f"{machine.sysname} {machine.release} {machine.machine}",

@@ -9,13 +9,13 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
-from pytest_plannerbench.cluster.shipped import menu
-from pytest_plannerbench.cluster.wizard import configurations
-from pytest_plannerbench.errors import UserError, suggest
+from pytest_plannerbench.common.errors import UserError, suggest
 from pytest_plannerbench.experiment.config_file import fold, read_config
 from pytest_plannerbench.experiment.loading import DETAILS_FILE, absolute, load_details, load_planners
 from pytest_plannerbench.experiment.task import TRACKS
 from pytest_plannerbench.experiment.units import parse_megabytes, parse_seconds
+from pytest_plannerbench.workspace.shipped import menu
+from pytest_plannerbench.workspace.wizard import configurations
 
 T = TypeVar("T")
 

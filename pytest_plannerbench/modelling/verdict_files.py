@@ -9,12 +9,12 @@ from pathlib import Path
 
 import msgspec
 
-from pytest_plannerbench.equivalence.answers import Answer
+from pytest_plannerbench.common.errors import UserError
+from pytest_plannerbench.common.files import hashed_name, read_text, safe_name, write_atomically
+from pytest_plannerbench.common.storage import check_version
 from pytest_plannerbench.equivalence.comparison import Verdict
 from pytest_plannerbench.equivalence.oracle import known_oracles
-from pytest_plannerbench.errors import UserError
-from pytest_plannerbench.files import hashed_name, read_text, safe_name, write_atomically
-from pytest_plannerbench.results.result import check_version
+from pytest_plannerbench.modelling.answers import Answer
 from pytest_plannerbench.results.sandbox import Sandbox
 
 FORMAT_VERSION = 1

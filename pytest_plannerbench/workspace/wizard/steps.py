@@ -5,14 +5,14 @@ import shlex
 import sys
 from pathlib import Path
 
-from pytest_plannerbench.cluster.repositories import BY_TRACK, Repository, fetch, git_url, origin_of
-from pytest_plannerbench.cluster.wizard import working_copy
-from pytest_plannerbench.cluster.wizard.environment import Environment
-from pytest_plannerbench.cluster.wizard.interview import Answers, Places, interview
-from pytest_plannerbench.cluster.wizard.requirements import own_requirement, package_for, packages_in
-from pytest_plannerbench.errors import UserError
+from pytest_plannerbench.common.errors import UserError
 from pytest_plannerbench.experiment.loading import load_details, load_planners
 from pytest_plannerbench.running.packages import EnginePackage
+from pytest_plannerbench.workspace.repositories import BY_TRACK, Repository, fetch, git_url, origin_of
+from pytest_plannerbench.workspace.wizard import working_copy
+from pytest_plannerbench.workspace.wizard.environment import Environment
+from pytest_plannerbench.workspace.wizard.interview import Answers, Places, interview
+from pytest_plannerbench.workspace.wizard.requirements import own_requirement, package_for, packages_in
 
 
 def set_up(options: argparse.Namespace) -> int:

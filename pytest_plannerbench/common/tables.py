@@ -1,8 +1,12 @@
 """A table as content alone. The text, LaTeX and HTML writers each give it a form."""
 
+import csv
+import io
 from collections.abc import Iterable, Sequence
 
 import msgspec
+
+from pytest_plannerbench.common.plain_text import csv_cell, printable
 
 
 class Cell(msgspec.Struct, gc=False):
@@ -88,3 +92,31 @@ def mark_lowest(cells: Iterable[Cell]) -> None:
 def _mark(cells: Sequence[Cell], best: float | None) -> None:
     for cell in cells:
         cell.best = cell.value == best
+
+
+def as_text(table: Table) -> str:
+    """The header and the rows, aligned for a terminal."""
+    from tabulate import tabulate
+
+    alignment = ["left" if column < table.labels else "right" for column in range(len(table.header))]
+    return tabulate(
+        [[printable(cell.text) for cell in row] for row in table.rows],
+        headers=[printable(name).rstrip() for name in table.header],
+        colalign=alignment if table.rows else None,
+        disable_numparse=True,
+    )
+
+
+def plain_table(header: Sequence[str], rows: Iterable[Sequence[object]], labels: int = 1) -> Table:
+    """A table without a title, whose cells are these values as `str` gives them."""
+    cells = [[Cell(str(value)) for value in row] for row in rows]
+    return Table("", list(header), cells, labels)
+
+
+def csv_text(records: Iterable[Sequence[object]]) -> str:
+    """The records as CSV in which no text starts a spreadsheet's formula."""
+    text = io.StringIO()
+    writer = csv.writer(text, lineterminator="\n")
+    for record in records:
+        writer.writerow([csv_cell(value) if isinstance(value, str) else value for value in record])
+    return text.getvalue()

@@ -9,8 +9,8 @@ from pathlib import Path
 
 import msgspec
 
-from pytest_plannerbench.errors import UserError, suggest
-from pytest_plannerbench.files import WriteError, hashed_name, safe_name, write_atomically
+from pytest_plannerbench.common.errors import UserError, suggest
+from pytest_plannerbench.common.files import WriteError, hashed_name, safe_name, write_atomically
 from pytest_plannerbench.reporting.evaluation import Evaluation
 
 DEFAULT_FORMATS = ("pdf", "png")
@@ -24,7 +24,7 @@ _OUR_FILE = re.compile(rf"({'|'.join(OVERVIEWS)}|(runtime|cost)-.+-vs-.+)\.({'|'
 _STAMP = ".drawn-from"
 
 
-class Gallery(msgspec.Struct, frozen=True):
+class FigureSet(msgspec.Struct, frozen=True):
     # With none, nothing is drawn.
     formats: tuple[str, ...]
     reference: str | None = None
@@ -49,7 +49,7 @@ class Gallery(msgspec.Struct, frozen=True):
         from pytest_plannerbench.reporting.figures import draw_all
 
         pictures = {}
-        for name, files in draw_all(evaluation, self.duels(evaluation), {*self.formats, "png"}):
+        for name, files in draw_all(evaluation, self.scatter_pairs(evaluation), {*self.formats, "png"}):
             pictures[name] = files["png"]
             for kind in self.formats:
                 write_atomically(folder / f"{name}.{kind}", files[kind])
@@ -59,15 +59,15 @@ class Gallery(msgspec.Struct, frozen=True):
         write_atomically(folder / _STAMP, stamp)
         return pictures
 
-    def duels(self, evaluation: Evaluation) -> dict[str, tuple[str, str]]:
+    def scatter_pairs(self, evaluation: Evaluation) -> dict[str, tuple[str, str]]:
         """The planners on the x and the y axis of each scatter plot, by its name."""
         attempted = evaluation.attempted
         if self.all_pairs or (self.reference is None and len(attempted) <= _FEW_PLANNERS):
-            duels = list(combinations(attempted, 2))
+            scatter_pairs = list(combinations(attempted, 2))
         else:
             reference = self.reference or evaluation.planners[0]
-            duels = [(reference, tag) for tag in attempted if tag != reference]
-        meeting = [(x, y) for x, y in duels if not attempted[x].keys().isdisjoint(attempted[y])]
+            scatter_pairs = [(reference, tag) for tag in attempted if tag != reference]
+        meeting = [(x, y) for x, y in scatter_pairs if not attempted[x].keys().isdisjoint(attempted[y])]
         return {f"{_file_part(x)}-vs-{_file_part(y)}": (x, y) for x, y in meeting}
 
 

@@ -1,0 +1,32 @@
+"""Running git."""
+
+import os
+import re
+import subprocess
+from pathlib import Path
+
+from pytest_plannerbench.common.errors import UserError
+
+# In a git hook, these would point every command at the user's own repository.
+_REDIRECTIONS = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY", "GIT_COMMON_DIR")
+
+
+def git(folder: Path, *arguments: str) -> str:
+    """Run a git command in this folder, and return what it printed."""
+    env = {name: value for name, value in os.environ.items() if name not in _REDIRECTIONS}
+    try:
+        done = subprocess.run(
+            ["git", *arguments], cwd=folder, env=env, capture_output=True, text=True, errors="replace"
+        )
+    except FileNotFoundError as error:
+        raise UserError("there is no `git` on the PATH. Run `sudo apt install git`, or load its module.") from error
+    if done.returncode:
+        raise UserError(f"git {arguments[0]} failed for {folder.name}: {done.stderr.strip()}")
+    return done.stdout.strip()
+
+
+def without_login(url: str) -> str:
+    """The URL without its user and token, which must not reach a record that is published with the results."""
+    if not url.startswith("http"):
+        return url
+    return re.sub(r"(?<=://)[^/@]*@", "", url)

@@ -1,0 +1,1 @@
+"""A modelling study: the answers of its authors, their stored verdicts and the tally."""

@@ -1,0 +1,1 @@
+"""Setting up a place to work: a starter experiment, benchmarks, planners and the wizard."""
