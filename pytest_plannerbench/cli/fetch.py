@@ -8,6 +8,7 @@ from pathlib import Path
 
 from pytest_plannerbench.common.errors import UserError
 from pytest_plannerbench.experiment.loading import absolute
+from pytest_plannerbench.experiment.task import PDDL_TRACKS
 from pytest_plannerbench.workspace.repositories import BY_TRACK, fetch, repository_named
 
 EXAMPLE = (
@@ -24,7 +25,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
-    repositories = [repository_named(source) for source in options.sources or BY_TRACK]
+    repositories = [repository_named(source) for source in options.sources or PDDL_TRACKS]
     if options.revision and len(repositories) != 1:
         raise UserError("--revision: belongs to one repository. Name exactly one source.")
     tasks_dir = Path(absolute(options.tasks_dir))

@@ -89,8 +89,7 @@ def _type_info(kind: Any) -> inspect.Type:
 def _tidy(value: Any, expected: inspect.Type, place: str) -> Any:
     match expected:
         case inspect.UnionType():
-            choices = [choice for choice in expected.types if not isinstance(choice, inspect.NoneType)]
-            return _tidy(value, choices[0], place) if value is not None and len(choices) == 1 else value
+            return _tidy_union(value, expected, place)
         case inspect.Metadata():
             try:
                 parsed = expected.extra["parse"](value) if expected.extra and "parse" in expected.extra else value
@@ -109,6 +108,19 @@ def _tidy(value: Any, expected: inspect.Type, place: str) -> Any:
         case inspect.LiteralType():
             return _one_of(value, expected.values, place, "value")
     return _tidy_scalar(value, expected, place)
+
+
+def _tidy_union(value: Any, expected: inspect.UnionType, place: str) -> Any:
+    """Tidy the value as the one alternative that it can be meant for. An object is meant for a struct."""
+    if value is None:
+        return None
+    choices = [choice for choice in expected.types if not isinstance(choice, inspect.NoneType)]
+    structs: list[inspect.Type] = [choice for choice in choices if isinstance(choice, inspect.StructType)]
+    if isinstance(value, dict) and structs:
+        choices = structs
+    if len(choices) == 1:
+        return _tidy(value, choices[0], place)
+    return value
 
 
 def _tidy_scalar(value: Any, expected: inspect.Type, place: str) -> Any:

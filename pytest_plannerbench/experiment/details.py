@@ -4,7 +4,8 @@ from typing import Annotated, Literal
 
 import msgspec
 
-from pytest_plannerbench.experiment.task import TRACKS, Track
+from pytest_plannerbench.experiment.patterns import Pattern
+from pytest_plannerbench.experiment.task import Track
 from pytest_plannerbench.experiment.tolerances import Tolerances
 from pytest_plannerbench.experiment.units import Megabytes, MemoryLimit, Seconds, TimeLimit
 
@@ -42,6 +43,8 @@ class SlurmSettings(msgspec.Struct, frozen=True, rename="kebab"):
     # The longest `--time` that the partition takes. Zero means no limit.
     max_time: Seconds = 0.0
     extra_directives: tuple[str, ...] = ()
+    # Shell lines that run before each job, such as `module load`.
+    setup: tuple[str, ...] = ()
 
 
 class Settings(msgspec.Struct, frozen=True, rename="kebab"):
@@ -64,6 +67,8 @@ class Settings(msgspec.Struct, frozen=True, rename="kebab"):
     time_step: Annotated[float, msgspec.Meta(gt=0, le=1e6)] | None = None
     # How many CPUs each run is pinned to. None means that it is not pinned.
     cores: _Count | None = None
+    # Where the builds of planners with a `source` are kept. None means the user's cache.
+    build_dir: str | None = None
 
     @property
     def limits(self) -> Limits:
@@ -74,7 +79,8 @@ class TaskSettings(msgspec.Struct, frozen=True, rename="kebab"):
     """The `tasks` section. Once loaded, its paths are absolute."""
 
     dirs: tuple[str, ...] = ()
-    tracks: tuple[Track, ...] = TRACKS
+    # Empty means every track.
+    tracks: tuple[Track, ...] = ()
     # By a suite's label, the only tracks that are taken from it.
     suite_tracks: dict[str, tuple[Track, ...]] = {}
     max_instances_per_domain: int = 0
@@ -88,6 +94,10 @@ class TaskSettings(msgspec.Struct, frozen=True, rename="kebab"):
 
 
 class Details(msgspec.Struct, frozen=True):
+    """The whole file."""
+
     name: str = ""
     cfgs: Settings = Settings()
     tasks: TaskSettings = TaskSettings()
+    # These hold for every planner that has no pattern of the same name.
+    patterns: dict[str, str | Pattern] = {}

@@ -12,6 +12,7 @@ from pytest_plannerbench.common.errors import UserError
 from pytest_plannerbench.common.files import is_utf8, list_files, shown
 from pytest_plannerbench.experiment.config_file import Source, convert_config, fold, read_config
 from pytest_plannerbench.experiment.details import Details, Settings, TaskSettings
+from pytest_plannerbench.experiment.patterns import pattern_mistake
 from pytest_plannerbench.experiment.planner import Planner, load_planner
 from pytest_plannerbench.experiment.task import Task
 
@@ -85,16 +86,20 @@ def load_details(exp_dir: Source) -> Details:
     """`exp-details.json`, with its paths made absolute."""
     file = details_file(exp_dir)
     details = convert_config(_with_tasks_section(read_config(file)), Details, file)
-    cfgs, tasks = details.cfgs, details.tasks
-    return Details(
-        name=details.name or file.parent.name,
-        cfgs=replace(cfgs, sandbox_dir=cfgs.sandbox_dir and absolute(cfgs.sandbox_dir, file.parent)),
-        tasks=replace(
-            tasks,
-            dirs=tuple(absolute_suite(suite, file.parent) for suite in tasks.dirs),
-            bounds=tasks.bounds and absolute(tasks.bounds, file.parent),
-        ),
+    if mistake := pattern_mistake(details.patterns):
+        raise UserError(f"{file}: {mistake}")
+    folder = file.parent
+    cfgs = replace(
+        details.cfgs,
+        sandbox_dir=details.cfgs.sandbox_dir and absolute(details.cfgs.sandbox_dir, folder),
+        build_dir=details.cfgs.build_dir and absolute(details.cfgs.build_dir, folder),
     )
+    tasks = replace(
+        details.tasks,
+        dirs=tuple(absolute_suite(suite, folder) for suite in details.tasks.dirs),
+        bounds=details.tasks.bounds and absolute(details.tasks.bounds, folder),
+    )
+    return replace(details, name=details.name or folder.name, cfgs=cfgs, tasks=tasks)
 
 
 def _with_tasks_section(values: Any) -> Any:
@@ -110,6 +115,8 @@ def _with_tasks_section(values: Any) -> Any:
 
 
 def load_planners(exp_dir: Source) -> list[Planner]:
+    """The planners of an experiment, each with the experiment's own patterns."""
+    details = load_details(exp_dir)
     folder = details_file(exp_dir).parent / "planners"
     files = list_files(folder, ".json") if folder.is_dir() else []
     if not files:
@@ -123,7 +130,12 @@ def load_planners(exp_dir: Source) -> list[Planner]:
                 f"{other.config_file} and {planner.config_file} share the planner-tag '{planner.tag}', "
                 "so their results would overwrite each other. Change one."
             )
-    return list(by_tag.values())
+    return [with_shared_patterns(planner, details) for planner in by_tag.values()]
+
+
+def with_shared_patterns(planner: Planner, details: Details) -> Planner:
+    """The planner with the experiment's top-level `patterns`. Its own pattern of the same name wins."""
+    return replace(planner, patterns=details.patterns | planner.patterns)
 
 
 def absolute(path: Source, start: Source = ".") -> str:

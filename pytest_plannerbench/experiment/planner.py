@@ -10,12 +10,16 @@ import msgspec
 
 from pytest_plannerbench.common.errors import UserError, suggest
 from pytest_plannerbench.experiment.config_file import Source, convert_config, fold, read_config
-from pytest_plannerbench.experiment.patterns import Pattern, spelled_out
+from pytest_plannerbench.experiment.patterns import Pattern, pattern_mistake, regex_mistake
 from pytest_plannerbench.experiment.task import Track
 from pytest_plannerbench.experiment.tolerances import Tolerances
 
 # The statuses that a planner can claim for itself.
 Claim = Literal["SOLVED", "UNSOLVABLE", "EXHAUSTED", "TIMEOUT", "MEMOUT", "UNSUPPORTED", "ERROR"]
+PresetName = Literal[
+    "fast-downward", "symk", "kstar", "pyperplan", "ff", "metric-ff", "madagascar",
+    "enhsp", "lpg", "popf", "optic", "tfd", "kairos",
+]  # fmt: skip
 
 _OLDER_KEYS = {"engine": "up-planner-name", "modules": "up-planner-module", "engine-class": "up-planner-class"}
 _KINDS = ("up-planner-name", "command", "preset")
@@ -84,7 +88,7 @@ class Planner(msgspec.Struct, frozen=True, rename="kebab", omit_defaults=True):
     plan_from: Literal["file", "stdout"] = "file"
     exit_codes: dict[str, Claim] = {}
 
-    preset: Literal["fast-downward", "symk", "enhsp", "lpg"] | None = None
+    preset: PresetName | None = None
     executable: str | None = None
     args: _Arguments | None = None
 
@@ -162,12 +166,7 @@ def _bad_value(planner: Planner) -> str | None:
     for name in planner.env:
         if not name or "=" in name or "\0" in name:
             return f"env: '{name}' is not a variable's name."
-    expressions = {f"patterns.{name}": spelled_out(pattern).regex for name, pattern in planner.patterns.items()}
-    for place, pattern in [*expressions.items(), *(("messages", pattern) for pattern in planner.messages)]:
-        try:
-            groups = re.compile(pattern).groups
-        except re.error as error:
-            return f"{place}: '{pattern}' is not a regular expression ({error})."
-        if place in expressions and groups != 1:
-            return f"{place}: '{pattern}' has {groups} groups. Put exactly one, in brackets, around the value."
-    return None
+    for regex in planner.messages:
+        if mistake := regex_mistake(regex):
+            return f"messages: {mistake}"
+    return pattern_mistake(planner.patterns)

@@ -4,8 +4,9 @@ from typing import Literal, get_args
 
 import msgspec
 
-Track = Literal["classical", "numeric", "temporal"]
+Track = Literal["classical", "numeric", "temporal", "hierarchical"]
 TRACKS: tuple[Track, ...] = get_args(Track)
+PDDL_TRACKS: tuple[Track, ...] = ("classical", "numeric", "temporal")
 
 
 class Task(msgspec.Struct, frozen=True, gc=False):

@@ -29,6 +29,7 @@ BY_TRACK = {
     "classical": Repository("classical-domains", "https://github.com/AI-Planning/classical-domains.git"),
     "numeric": Repository("numeric-domains", "https://github.com/pyPMT/numeric-domains.git"),
     "temporal": Repository("pddl-instances", "https://github.com/potassco/pddl-instances.git"),
+    "hierarchical": Repository("ipc2020-domains", "https://github.com/panda-planner-dev/ipc2020-domains.git"),
 }
 
 

@@ -8,6 +8,7 @@ import msgspec
 from pytest_plannerbench.common.files import list_files, write_atomically
 from pytest_plannerbench.experiment.details import SlurmSettings
 from pytest_plannerbench.experiment.loading import DETAILS_FILE
+from pytest_plannerbench.experiment.task import TRACKS
 from pytest_plannerbench.workspace.shipped import SAMPLE_TASKS
 
 _DOMAINS = ("canal", "snowplough")
@@ -49,7 +50,7 @@ def _details(time_limit: str, memory_limit: str) -> dict[str, object]:
         },
         "tasks": {
             "dirs": ["samples=tasks"],
-            "tracks": ["classical", "numeric", "temporal"],
+            "tracks": list(TRACKS),
             "max-instances-per-domain": 0,
             "selection": "even",
             "include-domains": [],

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 
+EXTENSIONS = (".pddl", ".hddl")
 _NUMBER = re.compile(r"([0-9]+)")
 _WORD = re.compile(r"[0-9]+|[^\W0-9_]+")
 _ROLES = frozenset({"domain", "dom", "problem"})

@@ -11,6 +11,7 @@ from pytest_plannerbench.experiment.task import Track
 _READ_WHOLE = 128 * 1024
 
 _TIMED_SECTION = re.compile(r":(?:durative-action|process|event)\s")
+_HIERARCHY = re.compile(r"\(\s*:(?:task|method|durative-method)\s|:(?:hierarchy|htn)(?![^\s()])")
 _ACTION = re.compile(r":action\s")
 _REQUIREMENTS = re.compile(r":requirements([^()]*)")
 _FUNCTIONS = re.compile(r":functions(?![^\s(])(.*?)(?=\(\s*:|\Z)", re.DOTALL)
@@ -20,13 +21,19 @@ _COST = "total-cost"
 
 
 def track_of(domain_file: str | os.PathLike[str], action_costs_track: Track = "classical") -> Track:
-    """Temporal with durative actions, processes or events; numeric with a changing function besides `total-cost`."""
+    """The track of a domain's tasks.
+
+    It is hierarchical with tasks or methods, else temporal with durative actions, processes or events, and else
+    numeric with a changing function besides `total-cost`.
+    """
     try:
         text = _deciding_text(os.fspath(domain_file))
     except OSError as error:
         raise UserError(
             f"{domain_file}: cannot read it ({error.strerror}). Check the path and its permissions."
         ) from error
+    if _HIERARCHY.search(text):
+        return "hierarchical"
     if _TIMED_SECTION.search(text):
         return "temporal"
     declared = _declared_functions(text)
@@ -47,7 +54,7 @@ def _deciding_text(path: str) -> str:
     text = ""
     for head in growing_heads(path, _READ_WHOLE // 8 if is_long else _READ_WHOLE):
         text = head.lower()
-        if is_long and _TIMED_SECTION.search(text):
+        if is_long and (_HIERARCHY.search(text) or _TIMED_SECTION.search(text)):
             break
         if is_long and _declares_only_actions_and_costs(text):
             # A name that the end of the head cuts in two would pass for another function.

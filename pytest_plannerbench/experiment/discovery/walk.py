@@ -8,13 +8,13 @@ from typing import NamedTuple
 
 from pytest_plannerbench.common.files import is_litter, is_utf8, shown
 from pytest_plannerbench.experiment.discovery.heads import read_header
-from pytest_plannerbench.experiment.discovery.names import listed
+from pytest_plannerbench.experiment.discovery.names import EXTENSIONS, listed
 
 _TOOL_FOLDERS = frozenset({"__pycache__", "node_modules"})
 # A sandbox may be the suite's folder itself, so only what the harness writes there is left out.
 _SANDBOX_FOLDERS = frozenset({"runs", "results", "logs", "errors", "cmds", "slurm", "analysis", "report"})
 _NEVER_PDDL = (".py", ".pyc", ".json", ".md", ".csv", ".log", ".pdf", ".png", ".sh", ".sas")
-_PACKED = (".pddl.gz", ".pddl.bz2", ".pddl.xz", ".pddl.zst", ".pddl.zip")
+_PACKED = tuple(f"{kind}.{packer}" for kind in EXTENSIONS for packer in ("gz", "bz2", "xz", "zst", "zip"))
 
 
 class PddlFile(NamedTuple):
@@ -118,7 +118,7 @@ def _add_file(folder: Folder, entry: os.DirEntry[str]) -> str | None:
         return "a link that leads nowhere" if entry.is_symlink() and not os.path.exists(entry.path) else None
     header = read_header(entry.path)
     if header is None:
-        return "neither a PDDL domain nor a problem" if lowered.endswith(".pddl") else None
+        return "neither a PDDL domain nor a problem" if lowered.endswith(EXTENSIONS) else None
     kind, domain_name = header
     file = PddlFile(entry.name, entry.path, domain_name, folder.linked or entry.is_symlink())
     (folder.domains if kind == "domain" else folder.problems).append(file)

@@ -11,8 +11,9 @@ from typing import Any, NamedTuple, TypeVar
 
 from pytest_plannerbench.common.errors import UserError, suggest
 from pytest_plannerbench.experiment.config_file import fold, read_config
+from pytest_plannerbench.experiment.details import TaskSettings
 from pytest_plannerbench.experiment.loading import DETAILS_FILE, absolute, load_details, load_planners
-from pytest_plannerbench.experiment.task import TRACKS
+from pytest_plannerbench.experiment.task import PDDL_TRACKS, TRACKS
 from pytest_plannerbench.experiment.units import parse_megabytes, parse_seconds
 from pytest_plannerbench.workspace.shipped import menu
 from pytest_plannerbench.workspace.wizard import configurations
@@ -83,7 +84,7 @@ def interview(options: argparse.Namespace) -> Answers:
         places,
         ask("Per-task time limit (as 30m or 00:30:00)", "--time-limit", time_limit, _time_limit),
         ask("Per-task memory limit (as 8GB)", "--memory-limit", memory_limit, _memory_limit),
-        ask("Tracks", "--tracks", " ".join(tasks.tracks or TRACKS), _tracks),
+        ask("Tracks", "--tracks", " ".join(_default_tracks(tasks)), _tracks),
         ask("Instances per domain (0 for all)", "--max-instances", max(tasks.max_instances_per_domain, 0), _count),
         ask(f"Slurm partition {unset}", "--partition", slurm.partition or "", _name),
         ask(f"Slurm account {unset}", "--account", slurm.account or "", _name),
@@ -140,6 +141,15 @@ def _memory_limit(text: str) -> str:
     if not parse_megabytes(text):
         raise ValueError("give an amount above zero.")
     return text
+
+
+def _default_tracks(tasks: TaskSettings) -> tuple[str, ...]:
+    """The experiment's tracks. Few planners read HDDL, so those benchmarks are cloned only on request."""
+    if tasks.tracks:
+        return tasks.tracks
+    if tasks.dirs:
+        return TRACKS
+    return PDDL_TRACKS
 
 
 def _tracks(text: str) -> list[str]:
