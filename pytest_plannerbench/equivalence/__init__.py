@@ -2,8 +2,9 @@
 
 from pytest_plannerbench.equivalence.comparison import Verdict, compare_problems
 from pytest_plannerbench.equivalence.graphs import ProblemGraph, SceneGraph
-from pytest_plannerbench.equivalence.oracle import Oracle, register_oracle
-from pytest_plannerbench.equivalence.oracle_check import check_oracle
+from pytest_plannerbench.equivalence.oracle import Oracle
+from pytest_plannerbench.equivalence.oracles.check import check_oracle
+from pytest_plannerbench.equivalence.oracles.registry import register_oracle
 from pytest_plannerbench.equivalence.reduced import ReducedNode, ReducedProblemGraph, ReducedSceneGraph
 
 __all__ = [

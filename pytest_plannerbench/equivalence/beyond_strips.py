@@ -2,13 +2,13 @@
 
 from contextlib import suppress
 
-from pytest_plannerbench.equivalence.budget import Budget, OutOfStepsError
 from pytest_plannerbench.equivalence.fast_downward import lama_first
-from pytest_plannerbench.equivalence.graphs import Fact, show_some
-from pytest_plannerbench.equivalence.lifted_search import LiftedSearch
 from pytest_plannerbench.equivalence.solvability import Solvability
 from pytest_plannerbench.equivalence.statement import Statement
 from pytest_plannerbench.pddl import model as m
+from pytest_plannerbench.solving.budget import Budget, OutOfStepsError
+from pytest_plannerbench.solving.facts import Fact, show_some
+from pytest_plannerbench.solving.lifted_search import LiftedSearch
 from pytest_plannerbench.validation.verdict import CannotJudge
 
 _STEPS = 2_000_000

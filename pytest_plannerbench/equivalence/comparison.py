@@ -6,17 +6,17 @@ from functools import lru_cache
 from pytest_plannerbench.common.files import read_text
 from pytest_plannerbench.equivalence import reasons
 from pytest_plannerbench.equivalence.beyond_strips import solvability_beyond_strips
-from pytest_plannerbench.equivalence.budget import Budget, OutOfStepsError
 from pytest_plannerbench.equivalence.decision import ISOMORPHISM_STEPS, Answer, GoalComparison
 from pytest_plannerbench.equivalence.fragment import BeyondStripsError, strips_domain
 from pytest_plannerbench.equivalence.isomorphism import find_isomorphism
-from pytest_plannerbench.equivalence.matching import MatchedOracle, match_oracle
-from pytest_plannerbench.equivalence.oracle import known_oracles
+from pytest_plannerbench.equivalence.oracles.matching import MatchedOracle, match_oracle
+from pytest_plannerbench.equivalence.oracles.registry import known_oracles
 from pytest_plannerbench.equivalence.solvability import Solvability, StripsProblem
 from pytest_plannerbench.equivalence.statement import Statement, read_domain_text, read_statement
 from pytest_plannerbench.equivalence.structures import scene_structure, written_structure
 from pytest_plannerbench.pddl import PddlError
 from pytest_plannerbench.pddl.syntax import MAX_BYTES
+from pytest_plannerbench.solving.budget import Budget, OutOfStepsError
 
 
 @dataclass(frozen=True)

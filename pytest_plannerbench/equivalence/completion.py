@@ -7,12 +7,12 @@ it takes it out of the upper bound.
 from collections.abc import Iterable
 from contextlib import suppress
 
-from pytest_plannerbench.equivalence.budget import Budget, OutOfStepsError
-from pytest_plannerbench.equivalence.conservation import Conservation
-from pytest_plannerbench.equivalence.graphs import Fact, is_negated
-from pytest_plannerbench.equivalence.grounding import bits, reachable_states
-from pytest_plannerbench.equivalence.invariants import Invariants
-from pytest_plannerbench.equivalence.search import find_plan_without
+from pytest_plannerbench.solving.budget import Budget, OutOfStepsError
+from pytest_plannerbench.solving.conservation import Conservation
+from pytest_plannerbench.solving.facts import Fact, is_negated
+from pytest_plannerbench.solving.grounding import bits, reachable_states
+from pytest_plannerbench.solving.invariants import Invariants
+from pytest_plannerbench.solving.search import find_plan_without
 
 _DEDUCTION_STEPS = 10_000_000
 # A search may always look at each action this often, besides the steps that it is given.

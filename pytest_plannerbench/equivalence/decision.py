@@ -4,12 +4,13 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterable, Mapping
 
 from pytest_plannerbench.equivalence import reasons
-from pytest_plannerbench.equivalence.budget import Budget
 from pytest_plannerbench.equivalence.goals import EFFORTS, Goal
-from pytest_plannerbench.equivalence.graphs import Fact, SceneGraph, renamed, show, show_some
+from pytest_plannerbench.equivalence.graphs import SceneGraph
 from pytest_plannerbench.equivalence.isomorphism import Structure, find_isomorphism, roles
 from pytest_plannerbench.equivalence.solvability import StripsProblem
 from pytest_plannerbench.equivalence.structures import scene_structure
+from pytest_plannerbench.solving.budget import Budget
+from pytest_plannerbench.solving.facts import Fact, renamed, show, show_some
 
 ISOMORPHISM_STEPS = 20_000_000
 

@@ -7,11 +7,11 @@ from dataclasses import dataclass, field
 from msgspec import structs
 
 from pytest_plannerbench.common.errors import UserError
-from pytest_plannerbench.equivalence.budget import Budget, OutOfStepsError
 from pytest_plannerbench.equivalence.isomorphism import Structure, find_isomorphism, outline
 from pytest_plannerbench.equivalence.structures import written_structure
 from pytest_plannerbench.experiment.task import Task
 from pytest_plannerbench.pddl import Domain, read_domain, read_problem
+from pytest_plannerbench.solving.budget import Budget, OutOfStepsError
 
 _STEPS = 100_000_000
 

@@ -5,8 +5,8 @@ import tempfile
 from pathlib import Path
 
 from pytest_plannerbench.equivalence.extraction import end_of_form
-from pytest_plannerbench.equivalence.graphs import Fact, show
 from pytest_plannerbench.equivalence.statement import Statement, without_comments
+from pytest_plannerbench.solving.facts import Fact, show
 
 _MEMORY_MB = 2048
 

@@ -2,10 +2,11 @@
 
 from collections.abc import Iterable, Iterator
 
-from pytest_plannerbench.equivalence.graphs import Fact, ProblemGraph, SceneGraph, is_negated, negation
-from pytest_plannerbench.equivalence.strips import EQUALS, Schema, StripsDomain
+from pytest_plannerbench.equivalence.graphs import ProblemGraph, SceneGraph
 from pytest_plannerbench.pddl import model as m
 from pytest_plannerbench.pddl.hierarchy import Hierarchy
+from pytest_plannerbench.solving.facts import Fact, is_negated, negation
+from pytest_plannerbench.solving.strips import EQUALS, LiftedTask, Schema, StripsDomain
 
 _COST = m.Fluent("total-cost")
 
@@ -40,6 +41,11 @@ def problem_graph(domain: m.Domain, problem: m.Problem) -> ProblemGraph:
         raise BeyondStripsError("a goal with equality")
     init = initial_scene(domain, problem)
     return ProblemGraph(init, SceneGraph(init.objects, goal))
+
+
+def lifted_task(domain: StripsDomain, graph: ProblemGraph) -> LiftedTask:
+    """The problem in the form that is grounded."""
+    return LiftedTask(domain, graph.init.objects, graph.init.facts, graph.goal.facts)
 
 
 def initial_scene(domain: m.Domain, problem: m.Problem) -> SceneGraph:

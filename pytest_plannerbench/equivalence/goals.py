@@ -3,11 +3,11 @@
 from collections.abc import Callable, Iterable
 
 from pytest_plannerbench.common.errors import UserError
-from pytest_plannerbench.equivalence.budget import Budget
 from pytest_plannerbench.equivalence.completion import Completion
 from pytest_plannerbench.equivalence.fast_downward import lama_first
-from pytest_plannerbench.equivalence.graphs import Fact, negation, show_some
 from pytest_plannerbench.equivalence.solvability import StripsProblem
+from pytest_plannerbench.solving.budget import Budget
+from pytest_plannerbench.solving.facts import Fact, negation, show_some
 
 _SHORT_SEARCH_STEPS = 150_000
 _LONG_SEARCH_STEPS = 5_000_000

@@ -3,11 +3,9 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
-# A predicate or an action with its arguments, in lower case: ("on", "a", "b").
-Fact = tuple[str, ...]
+from pytest_plannerbench.solving.facts import Fact
 
-# Starts the predicate of a negated fact. No PDDL name holds a space.
-_NOT = "not "
+__all__ = ["Fact", "ProblemGraph", "SceneGraph"]
 
 
 @dataclass(frozen=True)
@@ -37,26 +35,3 @@ class ProblemGraph:
     def with_goal_facts(self, facts: Iterable[Fact]) -> "ProblemGraph":
         """The same problem with these facts added to its goal."""
         return ProblemGraph(self.init, SceneGraph(self.goal.objects, self.goal.facts.union(facts)))
-
-
-def renamed(fact: Fact, mapping: Mapping[str, str]) -> Fact:
-    return (fact[0], *(mapping[name] for name in fact[1:]))
-
-
-def negation(fact: Fact) -> Fact:
-    """The negated fact, or the plain one if it is negated already."""
-    return (fact[0].removeprefix(_NOT) if is_negated(fact) else _NOT + fact[0], *fact[1:])
-
-
-def is_negated(fact: Fact) -> bool:
-    return fact[0].startswith(_NOT)
-
-
-def show(fact: Fact) -> str:
-    return f"(not {show(negation(fact))})" if is_negated(fact) else f"({' '.join(fact)})"
-
-
-def show_some(facts: Iterable[Fact], most: int = 4) -> str:
-    ordered = sorted(facts)
-    more = f" and {len(ordered) - most} more" if len(ordered) > most else ""
-    return " ".join(map(show, ordered[:most])) + more

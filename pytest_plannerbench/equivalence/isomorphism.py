@@ -9,8 +9,8 @@ from collections.abc import Collection, Hashable, Mapping
 from math import perm, prod
 from typing import NamedTuple
 
-from pytest_plannerbench.equivalence.budget import Budget, OutOfStepsError
-from pytest_plannerbench.equivalence.graphs import Fact, renamed
+from pytest_plannerbench.solving.budget import Budget, OutOfStepsError
+from pytest_plannerbench.solving.facts import Fact, renamed
 
 # Keeps the recursion within Python's own limit.
 _DEEPEST = 200

@@ -1,22 +1,21 @@
-"""The interface for knowledge about one domain, and the list of those who have some."""
+"""The interface for knowledge about one domain."""
 
 from collections.abc import Sequence
-from functools import cache, lru_cache
-from typing import ClassVar, TypeVar, overload
+from functools import lru_cache
+from typing import ClassVar, overload
 
 from pytest_plannerbench.common.errors import UserError
 from pytest_plannerbench.equivalence.fragment import BeyondStripsError, strips_domain
-from pytest_plannerbench.equivalence.graphs import Fact, ProblemGraph, SceneGraph
+from pytest_plannerbench.equivalence.graphs import ProblemGraph, SceneGraph
 from pytest_plannerbench.equivalence.reduced import (
     ReducedProblemGraph,
     ReducedSceneGraph,
     inflate_scene,
     reduce_scene,
 )
-from pytest_plannerbench.equivalence.strips import StripsDomain
 from pytest_plannerbench.pddl import Domain, parse_domain
-
-ENTRY_POINTS = "plannerbench.oracles"
+from pytest_plannerbench.solving.facts import Fact
+from pytest_plannerbench.solving.strips import StripsDomain
 
 
 class Oracle:
@@ -58,26 +57,8 @@ class Oracle:
         return None
 
 
-_OracleClass = TypeVar("_OracleClass", bound=type[Oracle])
-_registered: list[type[Oracle]] = []
-
-
-def register_oracle(oracle: _OracleClass) -> _OracleClass:
-    """A class decorator. Of several oracles for a domain, the one registered last is used."""
-    own_domain(oracle)
-    _registered.append(oracle)
-    return oracle
-
-
-def known_oracles() -> tuple[type, ...]:
-    """Those that take precedence come first."""
-    from pytest_plannerbench.equivalence.oracles import BUILT_IN
-
-    installed = _installed()
-    return (*reversed(_registered), *installed, *BUILT_IN)
-
-
 def own_domain(oracle: type[Oracle]) -> tuple[Domain, StripsDomain]:
+    """The domain that the oracle states, as the reader's model and as STRIPS."""
     if not (isinstance(oracle, type) and issubclass(oracle, Oracle)):
         raise UserError(f"{oracle!r} is not an oracle. Give a subclass of Oracle, not an instance.")
     if not isinstance(getattr(oracle, "domain", None), str):
@@ -92,18 +73,3 @@ def _read(text: str, source: str) -> tuple[Domain, StripsDomain]:
         return domain, strips_domain(domain)
     except BeyondStripsError as feature:
         raise UserError(f"{source}: an oracle needs a STRIPS domain, and this one has {feature}.") from feature
-
-
-@cache
-def _installed() -> tuple[type[Oracle], ...]:
-    from importlib.metadata import entry_points
-
-    oracles = []
-    for entry in sorted(entry_points(group=ENTRY_POINTS), key=lambda entry: entry.name):
-        try:
-            oracles.append(entry.load())
-        except (ImportError, AttributeError) as error:
-            raise UserError(
-                f"the oracle '{entry.name}' ({entry.value}) cannot be loaded: {error}. Mend or remove its package."
-            ) from error
-    return tuple(oracles)

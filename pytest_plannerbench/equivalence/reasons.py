@@ -3,7 +3,8 @@
 from collections import Counter
 from collections.abc import Collection, Mapping
 
-from pytest_plannerbench.equivalence.graphs import Fact, SceneGraph, show_some
+from pytest_plannerbench.equivalence.graphs import SceneGraph
+from pytest_plannerbench.solving.facts import Fact, show_some
 
 
 def renaming(mapping: Mapping[str, str], objects: Collection[str]) -> str:

@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from pytest_plannerbench.common.errors import UserError
-from pytest_plannerbench.equivalence.graphs import Fact, SceneGraph
+from pytest_plannerbench.equivalence.graphs import SceneGraph
+from pytest_plannerbench.solving.facts import Fact
 
 # For each domain, the predicate that each registered name stands for.
 _PREDICATES: dict[str, dict[str, str]] = {}

@@ -4,16 +4,18 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 
-from pytest_plannerbench.equivalence.agenda import plan_in_stages
-from pytest_plannerbench.equivalence.budget import Budget, OutOfStepsError
 from pytest_plannerbench.equivalence.fast_downward import lama_first
-from pytest_plannerbench.equivalence.graphs import Fact, ProblemGraph, SceneGraph, is_negated, show_some
-from pytest_plannerbench.equivalence.grounding import bits, ground, reachable_states
-from pytest_plannerbench.equivalence.invariants import Invariants
-from pytest_plannerbench.equivalence.matching import MatchedOracle
-from pytest_plannerbench.equivalence.search import find_plan
+from pytest_plannerbench.equivalence.fragment import lifted_task
+from pytest_plannerbench.equivalence.graphs import ProblemGraph, SceneGraph
+from pytest_plannerbench.equivalence.oracles.matching import MatchedOracle
 from pytest_plannerbench.equivalence.statement import Statement
-from pytest_plannerbench.equivalence.strips import StripsDomain
+from pytest_plannerbench.solving.agenda import plan_in_stages
+from pytest_plannerbench.solving.budget import Budget, OutOfStepsError
+from pytest_plannerbench.solving.facts import Fact, is_negated, show_some
+from pytest_plannerbench.solving.grounding import bits, ground, reachable_states
+from pytest_plannerbench.solving.invariants import Invariants
+from pytest_plannerbench.solving.search import find_plan
+from pytest_plannerbench.solving.strips import StripsDomain
 
 _GROUNDING_STEPS = 8_000_000
 _MUTEX_STEPS = 6_000_000
@@ -51,7 +53,7 @@ class StripsProblem:
     def invariants(self) -> Invariants | None:
         """None if the problem is too large to ground."""
         try:
-            return Invariants(self.domain, ground(self.domain, self.graph, Budget(_GROUNDING_STEPS)))
+            return Invariants(self.domain, ground(lifted_task(self.domain, self.graph), Budget(_GROUNDING_STEPS)))
         except OutOfStepsError:
             return None
 

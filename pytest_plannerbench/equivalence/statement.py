@@ -9,11 +9,12 @@ from msgspec import structs
 
 from pytest_plannerbench.equivalence.extraction import end_of_form, extract_problem
 from pytest_plannerbench.equivalence.fragment import problem_graph, strips_domain
-from pytest_plannerbench.equivalence.graphs import Fact, ProblemGraph, show
-from pytest_plannerbench.equivalence.strips import StripsDomain
+from pytest_plannerbench.equivalence.graphs import ProblemGraph
 from pytest_plannerbench.pddl import Domain, PddlError, Problem, parse_domain, parse_problem
 from pytest_plannerbench.pddl import model as m
 from pytest_plannerbench.pddl.fit import misfits
+from pytest_plannerbench.solving.facts import Fact, show
+from pytest_plannerbench.solving.strips import StripsDomain
 from pytest_plannerbench.validation.judge import judge_plan
 
 _EPSILON = 0.001

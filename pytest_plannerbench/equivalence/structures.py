@@ -5,9 +5,10 @@ from collections.abc import Collection, Hashable, Iterable, Mapping
 from msgspec import Struct, structs
 
 from pytest_plannerbench.equivalence.fragment import initial_scene
-from pytest_plannerbench.equivalence.graphs import Fact, SceneGraph
+from pytest_plannerbench.equivalence.graphs import SceneGraph
 from pytest_plannerbench.equivalence.isomorphism import Structure
 from pytest_plannerbench.pddl import model as m
+from pytest_plannerbench.solving.facts import Fact
 
 _GOAL = "goal: "
 

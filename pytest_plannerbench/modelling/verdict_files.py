@@ -13,7 +13,7 @@ from pytest_plannerbench.common.errors import UserError
 from pytest_plannerbench.common.files import hashed_name, read_text, safe_name, write_atomically
 from pytest_plannerbench.common.storage import check_version
 from pytest_plannerbench.equivalence.comparison import Verdict
-from pytest_plannerbench.equivalence.oracle import known_oracles
+from pytest_plannerbench.equivalence.oracles.registry import known_oracles
 from pytest_plannerbench.modelling.answers import Answer
 from pytest_plannerbench.results.sandbox import Sandbox
 

@@ -8,7 +8,7 @@ import pytest
 
 from pytest_plannerbench.common.errors import UserError
 from pytest_plannerbench.equivalence.comparison import Verdict, judge_candidate
-from pytest_plannerbench.equivalence.oracle import known_oracles
+from pytest_plannerbench.equivalence.oracles.registry import known_oracles
 from pytest_plannerbench.experiment.loading import absolute
 from pytest_plannerbench.modelling.answers import Answer, load_answers
 from pytest_plannerbench.modelling.tally import write_analysis

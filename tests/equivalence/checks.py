@@ -6,11 +6,11 @@ from equivalence.brute_force import TooManyStatesError, completed_goal, label, s
 from equivalence.worlds import WORLDS, Puzzle, invented, near_miss, oddly_started, some_of
 
 from pytest_plannerbench.equivalence import compare_problems
-from pytest_plannerbench.equivalence.budget import Budget
 from pytest_plannerbench.equivalence.completion import Completion
-from pytest_plannerbench.equivalence.search import find_plan
 from pytest_plannerbench.equivalence.solvability import StripsProblem
 from pytest_plannerbench.equivalence.statement import read_domain_text, read_statement
+from pytest_plannerbench.solving.budget import Budget
+from pytest_plannerbench.solving.search import find_plan
 
 _SMALL = {"blocksworld": (1, 4), "gripper": (3, 6), "floor-tile": (4, 7), "rover-single": (4, 7), "invented": (2, 3)}
 NAMES = list(_SMALL)

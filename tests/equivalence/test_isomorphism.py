@@ -3,8 +3,8 @@ from random import Random
 
 import pytest
 
-from pytest_plannerbench.equivalence.budget import Budget, OutOfStepsError
 from pytest_plannerbench.equivalence.isomorphism import Structure, find_isomorphism, is_isomorphism, outline
+from pytest_plannerbench.solving.budget import Budget, OutOfStepsError
 
 
 def graph(pairs, extra_nodes=()):

@@ -18,10 +18,9 @@ from pytest_plannerbench.equivalence import (
     compare_problems,
     register_oracle,
 )
-from pytest_plannerbench.equivalence import oracle as registry
 from pytest_plannerbench.equivalence.fragment import strips_domain
-from pytest_plannerbench.equivalence.matching import match_oracle
-from pytest_plannerbench.equivalence.oracles import BUILT_IN, BlocksworldOracle, FloorTileOracle
+from pytest_plannerbench.equivalence.oracles import BUILT_IN, BlocksworldOracle, FloorTileOracle, registry
+from pytest_plannerbench.equivalence.oracles.matching import match_oracle
 from pytest_plannerbench.pddl import parse_domain
 
 EXAMPLE = Path(__file__).parents[2] / "docs/examples/modelling"

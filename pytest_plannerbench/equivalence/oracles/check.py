@@ -5,13 +5,14 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from pytest_plannerbench.common.errors import UserError
-from pytest_plannerbench.equivalence.budget import Budget, OutOfStepsError
-from pytest_plannerbench.equivalence.fragment import BeyondStripsError
-from pytest_plannerbench.equivalence.graphs import Fact, ProblemGraph, SceneGraph, is_negated, show, show_some
-from pytest_plannerbench.equivalence.grounding import ground, reachable_states
-from pytest_plannerbench.equivalence.matching import MatchedOracle, match_oracle
+from pytest_plannerbench.equivalence.fragment import BeyondStripsError, lifted_task
+from pytest_plannerbench.equivalence.graphs import ProblemGraph, SceneGraph
 from pytest_plannerbench.equivalence.oracle import Oracle, own_domain
+from pytest_plannerbench.equivalence.oracles.matching import MatchedOracle, match_oracle
 from pytest_plannerbench.equivalence.statement import Statement, read_statement
+from pytest_plannerbench.solving.budget import Budget, OutOfStepsError
+from pytest_plannerbench.solving.facts import Fact, is_negated, show, show_some
+from pytest_plannerbench.solving.grounding import ground, reachable_states
 
 _STEPS = 20_000_000
 
@@ -34,7 +35,7 @@ def check_oracle(oracle: type[Oracle], problem_text: str, goals: int = 100, seed
     statement = read_statement(oracle.domain, model, problem_text, "problem")
     try:
         domain, graph = statement.strips()
-        task = ground(domain, graph, Budget(_STEPS))
+        task = ground(lifted_task(domain, graph), Budget(_STEPS))
         states = reachable_states(task, Budget(_STEPS))
     except BeyondStripsError as feature:
         raise UserError(f"problem: an oracle is never asked about a problem with {feature}.") from feature

@@ -7,9 +7,9 @@ from collections import defaultdict
 from collections.abc import Iterator
 from itertools import product
 
-from pytest_plannerbench.equivalence.graphs import Fact
-from pytest_plannerbench.equivalence.grounding import GroundTask
-from pytest_plannerbench.equivalence.strips import Schema, StripsDomain
+from pytest_plannerbench.solving.facts import Fact
+from pytest_plannerbench.solving.grounding import GroundTask
+from pytest_plannerbench.solving.strips import Schema, StripsDomain
 
 # For each predicate, the places of the arguments that say which group a fact is in.
 _Pattern = dict[str, tuple[int, ...]]

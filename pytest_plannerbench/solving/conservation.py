@@ -4,9 +4,9 @@ Two reachable states differ by a sum of whole multiples of the actions' effects.
 these effects is therefore impossible.
 """
 
-from pytest_plannerbench.equivalence.budget import Budget
-from pytest_plannerbench.equivalence.grounding import bits
-from pytest_plannerbench.equivalence.invariants import Invariants
+from pytest_plannerbench.solving.budget import Budget
+from pytest_plannerbench.solving.grounding import bits
+from pytest_plannerbench.solving.invariants import Invariants
 
 # What has no solution modulo a prime has none in whole numbers, and the numbers stay small.
 _PRIME = 1_000_003

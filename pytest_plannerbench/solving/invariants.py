@@ -4,11 +4,11 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator
 from graphlib import CycleError, TopologicalSorter
 
-from pytest_plannerbench.equivalence.budget import Budget
-from pytest_plannerbench.equivalence.graphs import Fact, is_negated, negation
-from pytest_plannerbench.equivalence.grounding import Action, GroundTask, bits
-from pytest_plannerbench.equivalence.strips import StripsDomain
-from pytest_plannerbench.equivalence.tokens import token_groups
+from pytest_plannerbench.solving.budget import Budget
+from pytest_plannerbench.solving.facts import Fact, is_negated, negation
+from pytest_plannerbench.solving.grounding import Action, GroundTask, bits
+from pytest_plannerbench.solving.strips import StripsDomain
+from pytest_plannerbench.solving.tokens import token_groups
 
 # The atom of each pair of objects, for one predicate.
 _Relation = dict[tuple[str, str], int]

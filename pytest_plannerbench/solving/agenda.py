@@ -2,11 +2,11 @@
 
 from contextlib import suppress
 
-from pytest_plannerbench.equivalence.budget import Budget, OutOfStepsError
-from pytest_plannerbench.equivalence.graphs import Fact
-from pytest_plannerbench.equivalence.grounding import bits
-from pytest_plannerbench.equivalence.invariants import Invariants
-from pytest_plannerbench.equivalence.search import find_plan
+from pytest_plannerbench.solving.budget import Budget, OutOfStepsError
+from pytest_plannerbench.solving.facts import Fact
+from pytest_plannerbench.solving.grounding import bits
+from pytest_plannerbench.solving.invariants import Invariants
+from pytest_plannerbench.solving.search import find_plan
 
 # One stage may look at each action this often.
 _VISITS = 150

@@ -4,12 +4,13 @@ from collections.abc import Hashable, Iterable, Mapping
 from itertools import permutations
 
 from pytest_plannerbench.common.errors import UserError
-from pytest_plannerbench.equivalence.budget import Budget, OutOfStepsError
-from pytest_plannerbench.equivalence.graphs import Fact, ProblemGraph, SceneGraph
+from pytest_plannerbench.equivalence.graphs import ProblemGraph, SceneGraph
 from pytest_plannerbench.equivalence.isomorphism import Structure, find_isomorphism
 from pytest_plannerbench.equivalence.oracle import Oracle, own_domain
 from pytest_plannerbench.equivalence.reduced import ReducedProblemGraph
-from pytest_plannerbench.equivalence.strips import StripsDomain, is_of
+from pytest_plannerbench.solving.budget import Budget, OutOfStepsError
+from pytest_plannerbench.solving.facts import Fact
+from pytest_plannerbench.solving.strips import StripsDomain, is_of
 
 _STEPS = 1_000_000
 

@@ -6,9 +6,9 @@ from contextlib import suppress
 from math import prod
 from typing import NamedTuple
 
-from pytest_plannerbench.equivalence.budget import Budget
-from pytest_plannerbench.equivalence.graphs import Fact
 from pytest_plannerbench.pddl import model as m
+from pytest_plannerbench.solving.budget import Budget
+from pytest_plannerbench.solving.facts import Fact
 from pytest_plannerbench.validation.derivation import Derivation
 from pytest_plannerbench.validation.evaluation import Compiler, signed_conjuncts
 from pytest_plannerbench.validation.schemas import Requirement, Snap, without_preferences

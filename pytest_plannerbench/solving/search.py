@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from itertools import count, cycle
 from typing import NamedTuple
 
-from pytest_plannerbench.equivalence.budget import Budget
-from pytest_plannerbench.equivalence.graphs import Fact
-from pytest_plannerbench.equivalence.grounding import Action, bits
+from pytest_plannerbench.solving.budget import Budget
+from pytest_plannerbench.solving.facts import Fact
+from pytest_plannerbench.solving.grounding import Action, bits
 
 # How many turns in a row the helpful actions get after progress.
 _BOOST = 200

@@ -4,10 +4,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from pytest_plannerbench.equivalence.budget import Budget, OutOfStepsError
-from pytest_plannerbench.equivalence.graphs import Fact, ProblemGraph, is_negated, negation
-from pytest_plannerbench.equivalence.instances import reachable_instances
-from pytest_plannerbench.equivalence.strips import EQUALS, StripsDomain, bind
+from pytest_plannerbench.solving.budget import Budget, OutOfStepsError
+from pytest_plannerbench.solving.facts import Fact, is_negated, negation
+from pytest_plannerbench.solving.instances import reachable_instances
+from pytest_plannerbench.solving.strips import EQUALS, LiftedTask, bind
 
 # Atoms times actions. Beyond it the bit sets alone would take several hundred MB.
 _LARGEST_TASK = 5 * 10**8
@@ -77,13 +77,13 @@ class _Instance(NamedTuple):
     deletes: list[Fact]
 
 
-def ground(domain: StripsDomain, problem: ProblemGraph, budget: Budget) -> GroundTask:
-    instances = list(_instances(domain, problem, budget))
-    init = problem.init.facts
+def ground(task: LiftedTask, budget: Budget) -> GroundTask:
+    instances = list(_instances(task, budget))
+    init = task.init
     permanent = init.difference(fact for instance in instances for fact in instance.deletes)
     changing = init.union(fact for instance in instances for fact in instance.adds) - permanent
     forbidden = {fact for instance in instances for fact in instance.forbids}
-    forbidden |= {negation(fact) for fact in problem.goal.facts if is_negated(fact)}
+    forbidden |= {negation(fact) for fact in task.goal if is_negated(fact)}
     opposite = {fact: negation(fact) for fact in forbidden & changing}
     atoms = sorted(changing) + sorted(opposite.values())
     if len(atoms) * len(instances) > _LARGEST_TASK:
@@ -99,8 +99,8 @@ def ground(domain: StripsDomain, problem: ProblemGraph, budget: Budget) -> Groun
     return GroundTask(atoms, number, permanent, mask_of(number[fact] for fact in holding), list(actions.values()))
 
 
-def _instances(domain: StripsDomain, problem: ProblemGraph, budget: Budget) -> Iterator[_Instance]:
-    for schema, arguments in reachable_instances(domain, problem.init, budget):
+def _instances(task: LiftedTask, budget: Budget) -> Iterator[_Instance]:
+    for schema, arguments in reachable_instances(task, budget):
         binding = dict(zip(schema.parameters, arguments, strict=True))
         adds = bind(schema.adds, binding)
         yield _Instance(

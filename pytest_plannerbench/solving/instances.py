@@ -3,26 +3,26 @@
 from collections import defaultdict, deque
 from collections.abc import Iterator, Mapping
 
-from pytest_plannerbench.equivalence.budget import Budget
-from pytest_plannerbench.equivalence.graphs import Fact, SceneGraph
-from pytest_plannerbench.equivalence.strips import EQUALS, Schema, StripsDomain, bind, is_of
+from pytest_plannerbench.solving.budget import Budget
+from pytest_plannerbench.solving.facts import Fact
+from pytest_plannerbench.solving.strips import EQUALS, LiftedTask, Schema, bind, is_of
 
 _Row = tuple[str, ...]
 # An instance costs about as much time as this many steps elsewhere.
 _STEPS_PER_INSTANCE = 40
 
 
-def reachable_instances(domain: StripsDomain, init: SceneGraph, budget: Budget) -> Iterator[tuple[Schema, _Row]]:
+def reachable_instances(task: LiftedTask, budget: Budget) -> Iterator[tuple[Schema, _Row]]:
     """Each schema with each tuple of arguments, once. Negative conditions count only where they are static."""
     # The empty fact sets off the actions that need nothing.
-    queue: deque[Fact] = deque([("",), *sorted(init.facts), *((EQUALS, name, name) for name in sorted(init.objects))])
+    queue: deque[Fact] = deque([("",), *sorted(task.init), *((EQUALS, name, name) for name in sorted(task.objects))])
     reached = set(queue)
-    fluent = domain.fluent_predicates()
+    fluent = task.domain.fluent_predicates()
     joins: dict[str, list[_Join]] = defaultdict(list)
     tables: dict[str, list[_Table]] = defaultdict(list)
-    for schema in domain.schemas.values():
+    for schema in task.domain.schemas.values():
         for trigger in schema.needs or [("",)]:
-            join = _Join(schema, trigger, init.objects)
+            join = _Join(schema, trigger, task.objects)
             joins[trigger[0]].append(join)
             for table in join.tables:
                 tables[table.pattern[0]].append(table)

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
-from pytest_plannerbench.equivalence.graphs import Fact
+from pytest_plannerbench.solving.facts import Fact
 
 EQUALS = "="
 
@@ -39,6 +39,18 @@ class StripsDomain:
             state.difference_update(bind(schema.deletes, binding))
             state.update(bind(schema.adds, binding))
         return frozenset(state)
+
+
+@dataclass(frozen=True)
+class LiftedTask:
+    """A problem of a STRIPS domain, before it is grounded."""
+
+    domain: StripsDomain
+    # The type of each object, the domain's constants included.
+    objects: Mapping[str, str]
+    init: frozenset[Fact]
+    # It may have negated facts.
+    goal: frozenset[Fact]
 
 
 def bind(facts: Iterable[Fact], binding: Mapping[str, str]) -> list[Fact]:
