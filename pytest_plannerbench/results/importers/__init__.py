@@ -1,0 +1,1 @@
+"""The results of other tools, read as ours, and ours written for them."""
