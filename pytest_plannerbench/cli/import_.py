@@ -38,9 +38,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--time-limit", type=positive(parse_seconds), metavar="TIME", help="that the runs had (default: as recorded)"
     )
-    parser.add_argument(
-        "--memory-limit", type=positive(parse_megabytes), metavar="SIZE", help="likewise, such as 8GB"
-    )
+    parser.add_argument("--memory-limit", type=positive(parse_megabytes), metavar="SIZE", help="likewise, such as 8GB")
     parser.add_argument("--track", choices=TRACKS, default="classical", help="of the tasks (default: classical)")
     parser.add_argument(
         "--optimal", action="append", default=[], metavar="GLOB", help="algorithms that claim optimal plans"

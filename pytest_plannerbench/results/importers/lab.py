@@ -11,7 +11,7 @@ from pytest_plannerbench.common.errors import UserError, suggest
 from pytest_plannerbench.common.listing import first_few
 from pytest_plannerbench.experiment.details import Clock, Limits
 from pytest_plannerbench.experiment.units import parse_megabytes, parse_seconds
-from pytest_plannerbench.results.importers.lab_file import LabRun
+from pytest_plannerbench.results.importers.lab_file import EXPORT_MARK, LabRun
 from pytest_plannerbench.results.importers.lab_outcomes import outcome_of
 from pytest_plannerbench.results.result import (
     FORMAT_VERSION,
@@ -32,8 +32,10 @@ _WALL_TIME = "planner_wall_clock_time"
 _MEMORY = ("planner_memory", "memory", "raw_memory")
 _TIME_LIMITS = ("planner_time_limit", "time_limit", "limit_search_time")
 _MEMORY_LIMITS = ("planner_memory_limit", "memory_limit", "limit_search_memory")
-# The numbers that a result has fields for. All others are statistics.
-_NOT_STATISTICS = frozenset({"algorithm", "domain", "problem", "coverage", "cost", "plan_length"})
+# The numbers that a result has fields for, and an export's marks. All others are statistics.
+_NOT_STATISTICS = frozenset(
+    {"algorithm", "domain", "problem", "coverage", "cost", "plan_length", "validated", EXPORT_MARK}
+)
 # What Lab records about an algorithm, kept as the planner's parameters.
 _ALGORITHM_ATTRIBUTES = ("local_revision", "build_options", "driver_options", "component_options")
 _TASK_SUFFIX = re.compile(r"(?<=.)\.[ph]ddl$", re.IGNORECASE)

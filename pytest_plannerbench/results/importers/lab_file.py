@@ -14,6 +14,8 @@ from pytest_plannerbench.common.files import MB, decode
 
 # Of one file, once it is unpacked. Reading it takes about five times as much memory.
 MAX_PROPERTIES_BYTES = 512 * MB
+# Each run that `plannerbench export` wrote has this attribute, whose value is the export's format version.
+EXPORT_MARK = "plannerbench_export"
 
 _FILE_NAMES = ("properties", "properties.xz")
 _XZ_START = b"\xfd7zXZ\x00"
