@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Sequence
 from fnmatch import fnmatchcase
+from itertools import pairwise
 
 import msgspec
 
@@ -199,7 +200,7 @@ def _driver_option(run: LabRun, option: str, parse: Callable[[object], float]) -
     if not isinstance(arguments, list):
         return 0
     words = [word for argument in arguments for word in str(argument).split("=", 1)]
-    values = [value for word, value in zip(words, words[1:], strict=False) if word == option]
+    values = [value for word, value in pairwise(words) if word == option]
     if not values:
         return 0
     try:

@@ -80,9 +80,11 @@ def _unpacked(file: Path) -> bytes:
         if file.stat().st_size > MAX_PROPERTIES_BYTES:
             raise too_large
         with open(file, "rb") as stream:
-            packed = stream.peek(len(_XZ_START)).startswith(_XZ_START)
-            source = lzma.LZMAFile(stream) if packed else stream
-            content = source.read(MAX_PROPERTIES_BYTES + 1)
+            if stream.peek(len(_XZ_START)).startswith(_XZ_START):
+                with lzma.open(stream) as unpacking:
+                    content = unpacking.read(MAX_PROPERTIES_BYTES + 1)
+            else:
+                content = stream.read(MAX_PROPERTIES_BYTES + 1)
     except OSError as error:
         raise UserError(f"{file}: cannot read it ({error.strerror}). Check the path and its permissions.") from error
     except (lzma.LZMAError, EOFError) as error:
