@@ -122,7 +122,7 @@ def _require_same(run: LabRun, earlier: LabRun) -> None:
 def _task(run: LabRun, track: str) -> TaskInfo:
     """There are no files to point to, so `problem_file` is only Lab's name for the problem."""
     instance = _TASK_SUFFIX.sub("", run.problem)
-    parts = [part.replace(":", "%3A") for part in (SUITE, run.domain, instance)]
+    parts = [part.replace("%3A", "%253A").replace(":", "%3A") for part in (SUITE, run.domain, instance)]
     return TaskInfo(":".join(parts), SUITE, run.domain, instance, track, problem_file=run.problem)
 
 
