@@ -2,7 +2,8 @@
 
 import csv
 import io
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from types import NoneType
 
 import msgspec
 
@@ -115,8 +116,33 @@ def plain_table(header: Sequence[str], rows: Iterable[Sequence[object]], labels:
 
 def csv_text(records: Iterable[Sequence[object]]) -> str:
     """The records as CSV in which no text starts a spreadsheet's formula."""
+    return _written(map(_defused, record) for record in records)
+
+
+def csv_of_columns(columns: Mapping[str, Sequence[object]]) -> str:
+    """The same for long columns, given by name."""
+    records = zip(*map(_defused_column, columns.values()), strict=True)
+    return csv_text([list(columns)]) + _written(records)
+
+
+def _defused_column(values: Sequence[object]) -> Iterable[object]:
+    """A text that repeats is worked out once."""
+    kinds = set(map(type, values)) - {NoneType}
+    if kinds <= {int, float, bool}:
+        return values
+    if kinds == {str}:
+        cells = {value: _defused(value) for value in set(values)}
+        return map(cells.__getitem__, values)
+    return map(_defused, values)
+
+
+def _defused(value: object) -> object:
+    if isinstance(value, dict | list):
+        return msgspec.json.encode(value).decode()
+    return csv_cell(value) if isinstance(value, str) else value
+
+
+def _written(records: Iterable[Iterable[object]]) -> str:
     text = io.StringIO()
-    writer = csv.writer(text, lineterminator="\n")
-    for record in records:
-        writer.writerow([csv_cell(value) if isinstance(value, str) else value for value in record])
+    csv.writer(text, lineterminator="\n").writerows(records)
     return text.getvalue()

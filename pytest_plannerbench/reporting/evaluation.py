@@ -1,6 +1,7 @@
 """A sweep's rows, grouped and counted once for every table and figure."""
 
 from collections import Counter
+from collections.abc import Collection
 from functools import cached_property
 from typing import NamedTuple
 
@@ -9,20 +10,27 @@ import msgspec
 from pytest_plannerbench.experiment.details import Settings
 from pytest_plannerbench.experiment.discovery import domain_id
 from pytest_plannerbench.experiment.task import Task
-from pytest_plannerbench.reporting.claims import beyond_bounds, find_contradictions
-from pytest_plannerbench.results.rows import Row, SandboxContents, collapse
+from pytest_plannerbench.reporting.attributes import Attribute, attributes_of
+from pytest_plannerbench.reporting.claims import Contradiction, beyond_bounds, find_contradictions
+from pytest_plannerbench.reporting.scores import Scorer
+from pytest_plannerbench.results.row import Row, collapse
+from pytest_plannerbench.results.rows import SandboxContents
 from pytest_plannerbench.results.status import FAULTS, Status
 
 _CLAIMED = (Status.SOLVED, Status.INVALID, Status.UNVERIFIED)
 
 
 class Domain(NamedTuple):
+    """A row of a table per domain."""
+
     track: str
     # The domain's name, with its suite, IPC year or path where another domain has the same name.
     label: str
 
 
 class Coverage(msgspec.Struct):
+    """How many of some tasks a planner solved."""
+
     attempted: int = 0
     solved: int = 0
 
@@ -40,41 +48,66 @@ class Tally(msgspec.Struct):
 
 
 class Evaluation:
-    def __init__(self, sweep: SandboxContents) -> None:
-        self.name = sweep.manifest.name if sweep.manifest else ""
-        self.at_time_limit = sweep.at_time_limit
-        self.runs = sweep.rows
-        measured = sweep.measured_rows or sweep.rows
+    """What a sandbox holds, arranged for reporting. Whatever is dear is worked out when it is first asked for.
+
+    `runs` has a row for each repetition, and `pairs` one for each planner and task. `attempted` and `solved` hold the
+    pairs by planner, in the order of their names, and then by task id. `planners` lists those that solved most first.
+    """
+
+    def __init__(self, contents: SandboxContents) -> None:
+        self.contents = contents
+        self.manifest = contents.manifest
+        self.name = self.manifest.name if self.manifest else ""
+        self.settings = self.manifest.settings if self.manifest else Settings()
+        self.at_time_limit = contents.at_time_limit
+        self.runs = contents.rows
         self.pairs = collapse(self.runs)
-        self.notes = sweep.notes + beyond_bounds(measured)
-        # A plan found after a lowered limit still refutes a claim made before it.
-        self.contradictions = find_contradictions(
-            measured, (sweep.manifest.settings if sweep.manifest else Settings()).epsilon
-        )
+        self.scorer = Scorer(self.pairs)
         self.tasks = {pair.task.task_id: pair.task for pair in self.pairs}
         self.domain_of = _domains(self.tasks)
         self.domains = sorted(set(self.domain_of.values()))
         self.tracks = sorted({domain.track for domain in self.domains})
-        # Both go by planner, in the order of their names, and then by task id.
         self.attempted: dict[str, dict[str, Row]] = {tag: {} for tag in sorted({row.planner for row in self.pairs})}
         for pair in self.pairs:
             self.attempted[pair.planner][pair.task.task_id] = pair
-        solved = Status.SOLVED
-        self.solved = {
-            tag: {id_: pair for id_, pair in pairs.items() if pair.status is solved}
-            for tag, pairs in self.attempted.items()
-        }
+        self.solved = {tag: _solved(pairs) for tag, pairs in self.attempted.items()}
         # Ties go by name, never by time: a planner that failed quickly has won nothing.
         self.planners = sorted(self.attempted, key=lambda tag: -len(self.solved[tag]))
 
+    def part(self, tags: Collection[str], task_ids: Collection[str]) -> "Evaluation":
+        """These planners on these tasks. A claim stays refuted, though the planner that refutes it is left out."""
+
+        def inside(run: Row) -> bool:
+            return run.planner in tags and run.task.task_id in task_ids
+
+        part = Evaluation(msgspec.structs.replace(self.contents, rows=list(filter(inside, self.runs))))
+        part.contradictions = [found for found in self.contradictions if inside(found.claim)]
+        return part
+
+    @cached_property
+    def attributes(self) -> dict[str, Attribute]:
+        """Every attribute that these runs can be asked for, by name."""
+        return attributes_of(self.runs, self.scorer)
+
+    @cached_property
+    def contradictions(self) -> list[Contradiction]:
+        """Of the runs as they were measured: a plan found after a lowered limit still refutes an earlier claim."""
+        return find_contradictions(self.contents.measured_rows or self.runs, self.settings.epsilon)
+
+    @cached_property
+    def notes(self) -> list[str]:
+        """Sentences on results that were left out or cannot be right."""
+        return self.contents.notes + beyond_bounds(self.contents.measured_rows or self.runs)
+
     @cached_property
     def tallies(self) -> dict[str, Tally]:
+        """By planner."""
         return {tag: self._tally(tag) for tag in self.planners}
 
     @cached_property
     def faults(self) -> list[Row]:
-        """Single runs, so that repetitions cannot outvote an invalid plan."""
-        return sorted((run for run in self.runs if run.status in FAULTS), key=lambda run: run.name)
+        """The runs that somebody has to look into. They are single runs, so repetitions cannot outvote one."""
+        return sorted([run for run in self.runs if run.status in FAULTS], key=lambda run: run.name)
 
     @cached_property
     def unvalidated(self) -> int:
@@ -83,6 +116,7 @@ class Evaluation:
 
     @cached_property
     def repetitions(self) -> int:
+        """How many runs a pair has."""
         return max([run.repetition for run in self.runs], default=1)
 
     @cached_property
@@ -92,13 +126,16 @@ class Evaluation:
 
     @cached_property
     def clock(self) -> str:
-        """As a label names it."""
+        """The clock that the limits used, as a label names it."""
         clocks = {run.limits.clock for run in self.runs if run.limits}
-        return "CPU time" if clocks == {"cpu"} else "wall or CPU time" if "cpu" in clocks else "wall time"
+        if "cpu" not in clocks:
+            return "wall time"
+        return "CPU time" if len(clocks) == 1 else "wall or CPU time"
 
     def _tally(self, tag: str) -> Tally:
-        pairs, domain_of = self.attempted[tag], self.domain_of.__getitem__
-        attempted, solved = Counter(map(domain_of, pairs)), Counter(map(domain_of, self.solved[tag]))
+        pairs = self.attempted[tag]
+        attempted = Counter(map(self.domain_of.__getitem__, pairs))
+        solved = Counter(map(self.domain_of.__getitem__, self.solved[tag]))
         per_domain = {domain: Coverage(attempted[domain], solved[domain]) for domain in sorted(attempted)}
         per_track: dict[str, Coverage] = {}
         for domain, coverage in per_domain.items():
@@ -106,14 +143,23 @@ class Evaluation:
             track.attempted += coverage.attempted
             track.solved += coverage.solved
         counts = Counter([pair.status for pair in pairs.values()])
+        if self.repetitions > 1:
+            claimed = sum(map(_mostly_claimed, pairs.values()))
+        else:
+            claimed = sum(counts[status] for status in _CLAIMED)
         return Tally(
             total=Coverage(len(pairs), counts[Status.SOLVED]),
-            claimed=sum([_mostly_claimed(pair) if pair.runs else pair.status in _CLAIMED for pair in pairs.values()]),
+            claimed=claimed,
             supported=len(pairs) - counts[Status.UNSUPPORTED],
             statuses={status: counts[status] for status in Status if counts[status]},
             per_track=per_track,
             per_domain=per_domain,
         )
+
+
+def _solved(pairs: dict[str, Row]) -> dict[str, Row]:
+    solved = Status.SOLVED
+    return {task_id: pair for task_id, pair in pairs.items() if pair.status is solved}
 
 
 def _mostly_claimed(pair: Row) -> bool:
@@ -130,25 +176,29 @@ class _Origin(NamedTuple):
 
 
 def _domains(tasks: dict[str, Task]) -> dict[str, Domain]:
-    """By task id."""
-    places = {id_: (task.track, task.domain, task.suite, task.ipc, domain_id(task)) for id_, task in tasks.items()}
+    """Each task's domain, by task id."""
+    places = {
+        task_id: (task.track, task.domain, task.suite, task.ipc, domain_id(task)) for task_id, task in tasks.items()
+    }
     origins = {place: _Origin(*place[1:]) for place in set(places.values())}
     namesakes: dict[str, set[_Origin]] = {}
     for origin in origins.values():
         namesakes.setdefault(origin.name, set()).add(origin)
-    domains = {
-        place: Domain(place[0] or "unknown", _label(origin, namesakes[origin.name]) or "unknown")
-        for place, origin in origins.items()
-    }
-    return {id_: domains[place] for id_, place in places.items()}
+    domains = {}
+    for place, origin in origins.items():
+        label = _label(origin, namesakes[origin.name])
+        domains[place] = Domain(place[0] or "unknown", label or "unknown")
+    return {task_id: domains[place] for task_id, place in places.items()}
 
 
 def _label(own: _Origin, namesakes: set[_Origin]) -> str:
-    marks = [
-        own.suite if any(other.suite != own.suite for other in namesakes) else None,
-        own.ipc if any(other.ipc != own.ipc for other in namesakes) else None,
-    ]
+    """The domain's name, with just enough to tell it from the others of that name."""
+    marks = []
+    if own.suite and any(other.suite != own.suite for other in namesakes):
+        marks.append(own.suite)
+    if own.ipc and any(other.ipc != own.ipc for other in namesakes):
+        marks.append(own.ipc)
     # Where suite and year do not tell them apart, the folder's path within the suite does.
-    twins = sum((other.suite, other.ipc) == (own.suite, own.ipc) for other in namesakes) > 1
-    name = own.folder.split(":", 1)[-1] if twins else own.name
-    return f"{name} ({', '.join(filter(None, marks))})" if any(marks) else name
+    twins = [other for other in namesakes if (other.suite, other.ipc) == (own.suite, own.ipc)]
+    name = own.folder.split(":", 1)[-1] if len(twins) > 1 else own.name
+    return f"{name} ({', '.join(marks)})" if marks else name

@@ -9,7 +9,7 @@ from pytest_plannerbench.common.tables import Table
 from pytest_plannerbench.reporting import comparisons, tables
 from pytest_plannerbench.reporting.caveats import caveats
 from pytest_plannerbench.reporting.evaluation import Evaluation
-from pytest_plannerbench.reporting.scores import Scorecard, Scores, score
+from pytest_plannerbench.reporting.scorecards import Scorecard, Scores, scorecards
 
 FORMAT_VERSION = 1
 
@@ -26,7 +26,7 @@ class Report:
 
     @cached_property
     def scorecards(self) -> dict[str, Scorecard]:
-        return score(self.evaluation)
+        return scorecards(self.evaluation)
 
     @cached_property
     def paired_tests(self) -> list[comparisons.PairedTest]:

@@ -1,28 +1,13 @@
 """The IPC's scores. Each gives a solved task between 0 and 1 and is summed over the tasks."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from functools import cached_property
 
 import msgspec
 
 from pytest_plannerbench.reporting.claims import known_cost
-from pytest_plannerbench.reporting.evaluation import Evaluation
 from pytest_plannerbench.results.row import Row
-from pytest_plannerbench.results.status import Status
-
-
-class Scores(msgspec.Struct):
-    solved: int = 0
-    quality: float = 0.0
-    time: float = 0.0
-    agile: float = 0.0
-
-
-class Scorecard(msgspec.Struct):
-    plain: Scores
-    # The domains in which the planner gave an invalid or falsely optimal plan, and its scores without them.
-    forfeited: list[str]
-    after_forfeits: Scores
 
 
 def quality_score(cost: float, best: float) -> float:
@@ -33,11 +18,14 @@ def quality_score(cost: float, best: float) -> float:
 
 
 def time_score(seconds: float, best: float) -> float:
-    return 1 / (1 + math.log10(seconds / best if best > 1 else seconds)) if seconds > 1 else 1.0
+    """IPC 2011's score against the fastest planner. Any time under a second counts as one."""
+    if seconds <= 1 or seconds <= best:
+        return 1.0
+    return 1 / (1 + math.log10(seconds / best if best > 1 else seconds))
 
 
 def agile_score(seconds: float, limit: float) -> float:
-    """IPC 2023's. A limit of zero is none, and the score tends to 1 as the limit grows."""
+    """IPC 2023's score against the limit. A limit of zero is none, and the score tends to 1 as the limit grows."""
     if seconds <= 1 or not limit:
         return 1.0
     return 1 - math.log(seconds, limit) if seconds < limit else 0.0
@@ -51,47 +39,80 @@ def comparable_costs(solutions: Sequence[Row]) -> tuple[list[float | None], bool
     costs = [row.true_cost for row in solutions]
     if None not in costs:
         return costs, True
-    return [row.plan_length if row.makespan is None else row.makespan for row in solutions], False
+    return [_size(row) for row in solutions], False
 
 
-def score(evaluation: Evaluation) -> dict[str, Scorecard]:
-    forfeited = _forfeited_domains(evaluation)
-    cards = {tag: Scorecard(Scores(), sorted(forfeited[tag]), Scores()) for tag in evaluation.planners}
-    solved = list(evaluation.solved.values())
-    for task_id, domain in evaluation.domain_of.items():
-        solutions = [pairs[task_id] for pairs in solved if task_id in pairs]
-        fastest = min([row.plan_seconds for row in solutions if row.plan_seconds is not None], default=0.0)
-        for row, quality in zip(solutions, _qualities(solutions), strict=True):
-            time = agile = 0.0
-            if (seconds := row.plan_seconds) is not None:
-                time = time_score(seconds, fastest)
-                agile = agile_score(seconds, row.limits.time_seconds if row.limits else 0)
-            card = cards[row.planner]
-            for scores in (card.plain,) if domain.label in card.forfeited else (card.plain, card.after_forfeits):
-                scores.solved += 1
-                scores.quality += quality
-                scores.time += time
-                scores.agile += agile
-    return cards
+def _size(row: Row) -> float | None:
+    return row.plan_length if row.makespan is None else row.makespan
 
 
-def _qualities(solutions: list[Row]) -> list[float]:
+class _Best(msgspec.Struct, frozen=True, gc=False):
+    """The best that is known for one task."""
+
+    cost: float | None
+    # False where plans go by makespan or length.
+    true_costs: bool
+    maximize: bool
+    seconds: float
+
+
+class Scorer:
+    """Scores a run or a pair against the best of the given pairs on its task. An unsolved one gets 0."""
+
+    def __init__(self, pairs: Iterable[Row]) -> None:
+        self._pairs = pairs
+
+    @cached_property
+    def _best(self) -> dict[str, _Best]:
+        solutions: dict[str, list[Row]] = {}
+        for pair in self._pairs:
+            if pair.solved:
+                solutions.setdefault(pair.task.task_id, []).append(pair)
+        return {task_id: _best_of(rows) for task_id, rows in solutions.items()}
+
+    def _best_for(self, row: Row) -> _Best:
+        # One repetition may have solved a task that no pair counts as solved.
+        return self._best.get(row.task.task_id) or _best_of([row])
+
+    def quality(self, row: Row) -> float:
+        if not row.solved:
+            return 0.0
+        best = self._best_for(row)
+        return _quality(row.true_cost if best.true_costs else _size(row), best)
+
+    def quality_of_plan(self, row: Row, cost: float | None, length: int | None) -> float:
+        """The quality of one of the plans that a solved run wrote on its way."""
+        best = self._best_for(row)
+        if best.true_costs:
+            return _quality(cost, best)
+        return _quality(length if row.makespan is None else None, best)
+
+    def time(self, row: Row) -> float:
+        if row.plan_seconds is None:
+            return 0.0
+        return time_score(row.plan_seconds, self._best_for(row).seconds)
+
+    def agile(self, row: Row) -> float:
+        if row.plan_seconds is None:
+            return 0.0
+        return agile_score(row.plan_seconds, row.limits.time_seconds if row.limits else 0)
+
+
+def _best_of(solutions: list[Row]) -> _Best:
     costs, true_costs = comparable_costs(solutions)
     known = [cost for cost in costs if cost is not None]
-    if not known:
-        return [0.0] * len(solutions)
-    if true_costs and (bound := known_cost(solutions[0])) is not None:
+    bound = known_cost(solutions[0])
+    if true_costs and bound is not None:
         known.append(bound)
-    best = max(known) if true_costs and solutions[0].maximize else min(known)
-    return [1.0 if cost == best else 0.0 if cost is None else quality_score(cost, best) for cost in costs]
+    maximize = true_costs and solutions[0].maximize
+    best_cost = max(known, default=None) if maximize else min(known, default=None)
+    fastest = min([row.plan_seconds for row in solutions if row.plan_seconds is not None], default=0.0)
+    return _Best(best_cost, true_costs, maximize, fastest)
 
 
-def _forfeited_domains(evaluation: Evaluation) -> dict[str, set[str]]:
-    offences = [run for run in evaluation.faults if run.status is Status.INVALID]
-    if refuted := {found.claim.name for found in evaluation.contradictions if found.claim.solved}:
-        # At a lowered time limit, only a claim that was made in time counts.
-        offences += [run for run in evaluation.runs if run.optimal and run.solved and run.name in refuted]
-    forfeited: dict[str, set[str]] = {tag: set() for tag in evaluation.planners}
-    for run in offences:
-        forfeited[run.planner].add(evaluation.domain_of[run.task.task_id].label)
-    return forfeited
+def _quality(cost: float | None, best: _Best) -> float:
+    if cost is None or best.cost is None:
+        return 0.0
+    # One repetition can beat the best median.
+    as_good = cost >= best.cost if best.maximize else cost <= best.cost
+    return 1.0 if as_good else quality_score(cost, best.cost)

@@ -12,7 +12,7 @@ from pytest_plannerbench.reporting.comparisons import (
     Spread,
 )
 from pytest_plannerbench.reporting.evaluation import Coverage, Evaluation
-from pytest_plannerbench.reporting.scores import Scorecard, Scores
+from pytest_plannerbench.reporting.scorecards import Scorecard, Scores
 from pytest_plannerbench.reporting.significance import FEWEST_FOR_AN_INTERVAL, RESAMPLES
 from pytest_plannerbench.results.row import median
 from pytest_plannerbench.results.status import Status
