@@ -71,12 +71,13 @@ def _duplicates(tasks: list[Task], as_json: bool) -> str:
 def _counts(tasks: list[Task]) -> str:
     """A row for each domain, then the totals, which thus stay on the screen."""
     counts = Counter((task.track, domain_id(task)) for task in tasks)
-    lines = [f"{'track':<12} {'tasks':>6}  suite:domain"]
+    width = max(10, *(len(track) for track, _ in counts))
+    lines = [f"{'track':<{width}} {'tasks':>6}  suite:domain"]
     totals = []
     for track in TRACKS:
         if sizes := {domain: count for (own, domain), count in counts.items() if own == track}:
-            lines += [f"{track:<12} {count:>6}  {domain}" for domain, count in sizes.items()]
-            totals.append(f"{track:<12} {sum(sizes.values()):>6}  in {_counted(len(sizes), 'domain')}")
+            lines += [f"{track:<{width}} {count:>6}  {domain}" for domain, count in sizes.items()]
+            totals.append(f"{track:<{width}} {sum(sizes.values()):>6}  in {_counted(len(sizes), 'domain')}")
     return "\n".join([*lines, "", *totals, _counted(len(tasks), "task")])
 
 

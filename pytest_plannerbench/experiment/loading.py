@@ -1,6 +1,5 @@
 """From an experiment directory to its settings, planners and tasks."""
 
-import os
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -12,8 +11,11 @@ from pytest_plannerbench.common.errors import UserError
 from pytest_plannerbench.common.files import is_utf8, list_files, shown
 from pytest_plannerbench.experiment.config_file import Source, convert_config, fold, read_config
 from pytest_plannerbench.experiment.details import Details, Settings, TaskSettings
+from pytest_plannerbench.experiment.paths import absolute as absolute
+from pytest_plannerbench.experiment.paths import absolute_suite as absolute_suite
+from pytest_plannerbench.experiment.paths import configured_path
 from pytest_plannerbench.experiment.patterns import pattern_mistake
-from pytest_plannerbench.experiment.planner import Planner, load_planner
+from pytest_plannerbench.experiment.planner import Planner, planners_from
 from pytest_plannerbench.experiment.task import Task
 
 DETAILS_FILE = "exp-details.json"
@@ -88,18 +90,21 @@ def load_details(exp_dir: Source) -> Details:
     details = convert_config(_with_tasks_section(read_config(file)), Details, file)
     if mistake := pattern_mistake(details.patterns):
         raise UserError(f"{file}: {mistake}")
-    folder = file.parent
+
+    def whole(path: str | None, key: str) -> str | None:
+        return path and configured_path(path, file.parent, f"{file}: {key}")
+
     cfgs = replace(
         details.cfgs,
-        sandbox_dir=details.cfgs.sandbox_dir and absolute(details.cfgs.sandbox_dir, folder),
-        build_dir=details.cfgs.build_dir and absolute(details.cfgs.build_dir, folder),
+        sandbox_dir=whole(details.cfgs.sandbox_dir, "cfgs.sandbox-dir"),
+        build_dir=whole(details.cfgs.build_dir, "cfgs.build-dir"),
     )
     tasks = replace(
         details.tasks,
-        dirs=tuple(absolute_suite(suite, folder) for suite in details.tasks.dirs),
-        bounds=details.tasks.bounds and absolute(details.tasks.bounds, folder),
+        dirs=tuple(absolute_suite(suite, file.parent) for suite in details.tasks.dirs),
+        bounds=whole(details.tasks.bounds, "tasks.bounds"),
     )
-    return replace(details, name=details.name or folder.name, cfgs=cfgs, tasks=tasks)
+    return replace(details, name=details.name or file.parent.name, cfgs=cfgs, tasks=tasks)
 
 
 def _with_tasks_section(values: Any) -> Any:
@@ -122,7 +127,8 @@ def load_planners(exp_dir: Source) -> list[Planner]:
     if not files:
         raise UserError(f'{folder}: no planner file. Add one, such as lama.json with {{"preset": "fast-downward"}}.')
     by_tag: dict[str, Planner] = {}
-    for planner in map(load_planner, files):
+    planners = [planner for file in files for planner in planners_from(read_config(file), file)]
+    for planner in planners:
         # Tags name folders, and some file systems ignore letter case.
         other = by_tag.setdefault(planner.tag.casefold(), planner)
         if other is not planner:
@@ -130,21 +136,9 @@ def load_planners(exp_dir: Source) -> list[Planner]:
                 f"{other.config_file} and {planner.config_file} share the planner-tag '{planner.tag}', "
                 "so their results would overwrite each other. Change one."
             )
-    return [with_shared_patterns(planner, details) for planner in by_tag.values()]
+    return [with_shared_patterns(planner, details) for planner in planners]
 
 
 def with_shared_patterns(planner: Planner, details: Details) -> Planner:
     """The planner with the experiment's top-level `patterns`. Its own pattern of the same name wins."""
     return replace(planner, patterns=details.patterns | planner.patterns)
-
-
-def absolute(path: Source, start: Source = ".") -> str:
-    return os.path.abspath(os.path.join(start, os.path.expanduser(path)))
-
-
-def absolute_suite(suite: str, start: Source = ".") -> str:
-    """`[LABEL=]PATH`, with the path made absolute."""
-    label, equals, path = suite.partition("=")
-    if not equals or os.sep in label or os.path.isdir(absolute(suite, start)):
-        return absolute(suite, start)
-    return f"{label}={absolute(path, start)}"

@@ -7,10 +7,15 @@ from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import msgspec
+from msgspec.structs import replace
 
 from pytest_plannerbench.common.errors import UserError, suggest
+from pytest_plannerbench.common.listing import first_few
 from pytest_plannerbench.experiment.config_file import Source, convert_config, fold, read_config
+from pytest_plannerbench.experiment.grid import GridMistake, combinations
 from pytest_plannerbench.experiment.patterns import Pattern, pattern_mistake, regex_mistake
+from pytest_plannerbench.experiment.source import GitSource as GitSource
+from pytest_plannerbench.experiment.source import checked_source
 from pytest_plannerbench.experiment.task import Track
 from pytest_plannerbench.experiment.tolerances import Tolerances
 
@@ -50,18 +55,12 @@ _Arguments = Annotated[tuple[str, ...], msgspec.Meta(extra={"parse": _argument_l
 _ClassPath = Annotated[str, msgspec.Meta(extra={"parse": _class_path})]
 
 
-class GitSource(msgspec.Struct, frozen=True, rename="kebab", omit_defaults=True):
-    """The revision that a planner is built from."""
-
-    git: str
-    revision: str = "HEAD"
-    build: tuple[tuple[str, ...], ...] = ()
-    # Known once it is built: the full hash, and the checkout that `{source}` names.
-    commit: str | None = None
-    directory: str | None = None
-
-
 class Planner(msgspec.Struct, frozen=True, rename="kebab", omit_defaults=True):
+    """One planner: an engine of Unified Planning, a command or a preset.
+
+    Fingerprints hash its JSON, so a new field needs a default, and no field may be renamed.
+    """
+
     tag: str = msgspec.field(name="planner-tag")
     # Relative paths start from this file's folder.
     config_file: str = ""
@@ -114,18 +113,43 @@ class Planner(msgspec.Struct, frozen=True, rename="kebab", omit_defaults=True):
         return self.engine or self.preset or os.path.basename(self.command[0])
 
     def runs(self, track: str) -> bool:
+        """Whether the planner takes the tasks of this track."""
         return not self.tracks or track in self.tracks
 
 
-_KEYS = set(Planner.__struct_encode_fields__) - {"config-file"}
+_KEYS = set(Planner.__struct_encode_fields__) - {"config-file"} | {"matrix-exclude"}
 
 
-def load_planner(path: Source) -> Planner:
-    return planner_from(read_config(path), path)
+def load_planner(path: Source, tag: str | None = None) -> Planner:
+    """The planner of a file. `tag` chooses one of a grid."""
+    return planner_from(read_config(path), path, tag)
 
 
-def planner_from(values: Mapping[str, Any], config_file: Source) -> Planner:
-    """The planner that `values` describe, had they been read from `config_file`, whose stem is the default tag."""
+def planner_from(values: Mapping[str, Any], config_file: Source, tag: str | None = None) -> Planner:
+    """The one planner that `values` describe, or the one with this tag."""
+    by_tag = {planner.tag: planner for planner in planners_from(values, config_file)}
+    if tag is None and len(by_tag) > 1:
+        tags = first_few(list(by_tag), 10)
+        raise UserError(f"{config_file}: its matrix makes {len(by_tag)} planners. Choose one by its tag: {tags}.")
+    if tag is None:
+        return next(iter(by_tag.values()))
+    if tag not in by_tag:
+        raise UserError(f"{config_file}: has no planner '{tag}'. {suggest(tag, by_tag)}")
+    return by_tag[tag]
+
+
+def planners_from(values: Mapping[str, Any], config_file: Source) -> list[Planner]:
+    """The planners that `values` describe, had they been read from `config_file`, whose stem is the default tag."""
+    given = _given_keys(values, config_file)
+    if given.get("matrix", {}) != {}:
+        return _grid(given, config_file)
+    if given.pop("matrix-exclude", None):
+        raise UserError(f"{config_file}: matrix-exclude: has no effect without a matrix. Remove it.")
+    return [_planner(given, config_file)]
+
+
+def _given_keys(values: Mapping[str, Any], config_file: Source) -> dict[str, Any]:
+    """The keys under today's names, without those that are null."""
     if not isinstance(values, Mapping):
         raise UserError(f"{config_file}: a planner is one JSON object, with one of {', '.join(_KINDS)}.")
     given: dict[str, Any] = {}
@@ -137,11 +161,43 @@ def planner_from(values: Mapping[str, Any], config_file: Source) -> Planner:
             raise UserError(f"{config_file}: the key '{name}' is given twice, once as '{key}'. Keep one.")
         if value is not None:
             given[name] = value
+    return given
+
+
+def _grid(given: dict[str, Any], config_file: Source) -> list[Planner]:
+    try:
+        found = combinations(given, Path(config_file).stem)
+    except GridMistake as mistake:
+        raise UserError(f"{config_file}: {mistake}") from mistake
+    by_tag: dict[str, Planner] = {}
+    for names, keys in found:
+        planner = _planner(keys | {"matrix": names}, config_file)
+        if "::" in planner.tag:
+            raise UserError(
+                f"{config_file}: planner-tag: the :: in '{planner.tag}' would split a node id. "
+                'Give the value another name, as in {"NAME": VALUE}.'
+            )
+        other = by_tag.setdefault(planner.tag.casefold(), planner)
+        if other is not planner:
+            axis = next(axis for axis in names if names[axis] != other.matrix[axis])
+            raise UserError(
+                f"{config_file}: planner-tag: two planners of the matrix would be called '{planner.tag}', so their "
+                f"results would overwrite each other. Put {{{axis}}} into it, and give that axis distinct names."
+            )
+    return list(by_tag.values())
+
+
+def _planner(given: dict[str, Any], config_file: Source) -> Planner:
     tag = given.get("planner-tag")
-    given["planner-tag"] = (tag.strip() if isinstance(tag, str) else tag) or Path(config_file).stem
-    planner = convert_config(given | {"config-file": os.path.abspath(config_file)}, Planner, config_file)
-    if problem := _misplaced_key(given) or _bad_value(planner):
-        raise UserError(f"{config_file}: {problem}")
+    if isinstance(tag, str):
+        tag = tag.strip()
+    own = {"planner-tag": tag or Path(config_file).stem, "config-file": os.path.abspath(config_file)}
+    planner = convert_config(given | own, Planner, config_file)
+    mistake = _misplaced_key(given) or _bad_value(planner) or _bad_expression(planner)
+    if mistake:
+        raise UserError(f"{config_file}: {mistake}")
+    if planner.source:
+        return replace(planner, source=checked_source(planner.source, config_file))
     return planner
 
 
@@ -156,8 +212,9 @@ def _misplaced_key(given: Mapping[str, Any]) -> str | None:
 
 
 def _bad_value(planner: Planner) -> str | None:
-    if invisible := [character for character in planner.tag if not character.isprintable()]:
-        return f"planner-tag: holds U+{ord(invisible[0]):04X}, a line break or another invisible character. Remove it."
+    for character in planner.tag:
+        if not character.isprintable():
+            return f"planner-tag: holds U+{ord(character):04X}, a line break or another invisible character. Remove it."
     if planner.plan_files and planner.plan_from == "stdout":
         return 'plan-files: has no effect with "plan-from": "stdout". Remove one.'
     for code in planner.exit_codes:
@@ -166,7 +223,29 @@ def _bad_value(planner: Planner) -> str | None:
     for name in planner.env:
         if not name or "=" in name or "\0" in name:
             return f"env: '{name}' is not a variable's name."
+    return _unused_source(planner)
+
+
+def _unused_source(planner: Planner) -> str | None:
+    """A `source` that nothing uses would record its commit for the runs of some other program."""
+    program = planner.executable or "".join(planner.command[:1])
+    if not planner.source:
+        if program.startswith("{source}"):
+            return f'\'{program}\' needs a source. Add one, as in "source": {{"git": "../my-planner"}}.'
+        return None
+    texts = [program, *planner.command, *(planner.args or ()), *planner.env.values()]
+    if any("{source}" in text for text in texts):
+        return None
+    if planner.preset:
+        return 'source: the build would not be used. Name its program, as in "executable": "{source}/planner".'
+    if planner.engine:
+        return 'source: the build would not be used. Add "env": {"PYTHONPATH": "{source}"}.'
+    return 'source: the build would not be used. Name its program in the command, as in "{source}/planner".'
+
+
+def _bad_expression(planner: Planner) -> str | None:
     for regex in planner.messages:
-        if mistake := regex_mistake(regex):
+        mistake = regex_mistake(regex)
+        if mistake:
             return f"messages: {mistake}"
     return pattern_mistake(planner.patterns)

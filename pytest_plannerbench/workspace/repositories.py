@@ -10,7 +10,7 @@ import msgspec
 
 from pytest_plannerbench.common.errors import UserError, suggest
 from pytest_plannerbench.common.files import write_atomically, writing
-from pytest_plannerbench.common.git import git, without_login
+from pytest_plannerbench.common.git import git, origin_of, without_login
 from pytest_plannerbench.common.storage import check_version
 from pytest_plannerbench.experiment.config_file import convert_config, read_config
 from pytest_plannerbench.experiment.loading import absolute
@@ -126,11 +126,6 @@ def _check_out(url: str, revision: str | None, folder: Path) -> None:
         mend = "Check the URL and the network" + (", and give a commit's hash in full." if revision else ".")
         raise UserError(f"cannot fetch {without_login(url)}. {mend}\n{error}") from error
     git(folder, "checkout", "--quiet", "--detach", "FETCH_HEAD")
-
-
-def origin_of(folder: Path) -> str:
-    """Empty for a folder that is no clone."""
-    return git(folder, "config", "--default=", "--get", "remote.origin.url") if (folder / ".git").exists() else ""
 
 
 def _require_origin(url: str, folder: Path) -> None:

@@ -6,9 +6,10 @@ import sys
 from pathlib import Path
 
 from pytest_plannerbench.common.errors import UserError
+from pytest_plannerbench.common.git import origin_of
 from pytest_plannerbench.experiment.loading import load_details, load_planners
 from pytest_plannerbench.running.packages import EnginePackage
-from pytest_plannerbench.workspace.repositories import BY_TRACK, Repository, fetch, git_url, origin_of
+from pytest_plannerbench.workspace.repositories import BY_TRACK, Repository, fetch, git_url
 from pytest_plannerbench.workspace.wizard import working_copy
 from pytest_plannerbench.workspace.wizard.environment import Environment
 from pytest_plannerbench.workspace.wizard.interview import Answers, Places, interview

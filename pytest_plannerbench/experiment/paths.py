@@ -1,0 +1,53 @@
+"""Paths as people type them: relative, with `~`, or with `$NAME`."""
+
+import os
+import re
+
+from pytest_plannerbench.common.errors import UserError
+from pytest_plannerbench.experiment.config_file import Source
+
+_VARIABLE = re.compile(r"\$(?:\{(?P<braced>[A-Za-z_]\w*)\}|(?P<bare>[A-Za-z_]\w*))", re.ASCII)
+
+
+def absolute(path: Source, start: Source = ".") -> str:
+    """The whole path. `~` and `$NAME` are expanded, but not in the part of it that exists as typed."""
+    existing, rest = _split_where_absent(os.fspath(path), start)
+    if not existing:
+        rest = os.path.expanduser(rest)
+    return os.path.abspath(os.path.join(start, existing + os.path.expandvars(rest)))
+
+
+def configured_path(path: str, start: Source, place: str) -> str:
+    """Like `absolute`, for the key at `place`. A variable without a value is refused, as it would name another path."""
+    _, rest = _split_where_absent(path, start)
+    for found in _VARIABLE.finditer(rest):
+        name = found["braced"] or found["bare"]
+        if not os.environ.get(name):
+            raise UserError(f"{place}: '{path}' uses the variable {name}, which is not set. Set it, or write the path.")
+    return absolute(path, start)
+
+
+def split_suite(suite: str, start: Source = ".") -> tuple[str, str]:
+    """`[LABEL=]PATH` as `LABEL=`, which may be empty, and the path."""
+    label, equals, path = suite.partition("=")
+    if not equals or os.sep in label or os.path.isdir(absolute(suite, start)):
+        return "", suite
+    return label + equals, path
+
+
+def absolute_suite(suite: str, start: Source = ".") -> str:
+    """`[LABEL=]PATH`, with the path made absolute."""
+    label, path = split_suite(suite, start)
+    return label + absolute(path, start)
+
+
+def _split_where_absent(path: str, start: Source) -> tuple[str, str]:
+    """The longest start of the path that exists, and the rest."""
+    if "$" not in path and not path.startswith("~"):
+        return path, ""
+    existing = ""
+    for part in re.findall(r"[^/]*/|[^/]+", path):
+        if not os.path.lexists(os.path.join(start, existing + part)):
+            break
+        existing += part
+    return existing, path.removeprefix(existing)
