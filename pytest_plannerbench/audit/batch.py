@@ -6,7 +6,6 @@ from functools import cache
 from typing import NamedTuple
 
 from pytest_plannerbench.audit.parse import parse_runs
-from pytest_plannerbench.audit.steps import Plan
 from pytest_plannerbench.audit.verdict import Check, Verdict, has_plan_to_check, judge_checked
 from pytest_plannerbench.common.errors import UserError
 from pytest_plannerbench.common.files import is_litter
@@ -29,7 +28,9 @@ def audit_logs(paths: list[str], task: tuple[str, str] | None, epsilon: float) -
         found = f"not a solver log: {', '.join(not_logs)}" if not_logs else f"no files in {', '.join(paths)}"
         raise UserError(f"{found}. Name files that hold a planner's output, or a folder of them.")
     verdicts = [
-        judge_checked(run, check(run.steps) if check and has_plan_to_check(run) else None) for run in runs if run.is_log
+        judge_checked(run, check(run.plan_text) if check and has_plan_to_check(run) else None)
+        for run in runs
+        if run.is_log
     ]
     return Audit(verdicts, not_logs, validated=check is not None)
 
@@ -55,7 +56,7 @@ def _files_under(top: str) -> Iterator[str]:
         yield from (path for path in paths if os.path.isfile(path) or not os.path.exists(path))
 
 
-def _checker(domain_file: str, problem_file: str, epsilon: float) -> Callable[[Plan], Check]:
+def _checker(domain_file: str, problem_file: str, epsilon: float) -> Callable[[str], Check]:
     from pytest_plannerbench.pddl import read_domain, read_problem
     from pytest_plannerbench.validation.judge import judge_plan
 
@@ -63,8 +64,8 @@ def _checker(domain_file: str, problem_file: str, epsilon: float) -> Callable[[P
     problem = read_problem(problem_file, domain)
 
     @cache
-    def check(plan: Plan) -> Check:
-        verdict = judge_plan(domain, problem, "".join(f"{step}\n" for step in plan), epsilon)
+    def check(plan_text: str) -> Check:
+        verdict = judge_plan(domain, problem, plan_text, epsilon)
         return Check(verdict.valid, verdict.cost, verdict.reason or "", problem.name)
 
     return check

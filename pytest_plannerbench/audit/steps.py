@@ -1,57 +1,113 @@
-"""Finds the plans in the text of one run."""
+"""The plans in the text of one run, as the audit shows them: with the planner's own spelling of each action."""
 
+import math
 import re
 
 from msgspec import Struct
 
-from pytest_plannerbench.pddl.plans import plans_in_output
+from pytest_plannerbench.pddl import PddlError
+from pytest_plannerbench.pddl.numbers import NUMBER
+from pytest_plannerbench.pddl.plans import read_plan
+from pytest_plannerbench.pddl.plans.grammar import UnreadableLine
+from pytest_plannerbench.pddl.plans.lines import Line, Style, candidate_lines, lets_time_pass
+from pytest_plannerbench.pddl.plans.output import find_plans, split_repeat
 
-# No repetition here can give back what it took, so no line makes matching slower than linear.
-NUMBER = r"[-+]?+[0-9]{1,30}+(?:\.[0-9]{0,30}+)?+(?:[eE][-+]?+[0-9]{1,2}+)?+(?![0-9])"
-_STEP = re.compile(
-    rf"^[ \t]*+(?:(?P<time>{NUMBER})[ \t]*+:[ \t]*+)?+(?P<action>\([^\n\[;]*+)(?:\[ *+(?P<duration>{NUMBER}))?+", re.M
-)
-_PROSE = re.compile(rf"^(?![ \t]*+(?:(?:{NUMBER}[ \t]*+:[ \t]*+)?+\(|;|$)).++", re.M)
+# The extension prints whatever stood in parentheses as a step, even what no validator would read.
+_ODD_STEP = re.compile(rf"(?:(?P<time>{NUMBER})[ \t]*+:[ \t]*+)?+(?P<action>\([^\[;]*\))")
 
 
 class Step(Struct, frozen=True):
+    """One step of a logged plan."""
+
     # With its arguments and parentheses: `(move a b)`.
     action: str
     time: float | None = None
     duration: float | None = None
 
     def __str__(self) -> str:
-        stamp = "" if self.time is None else f"{self.time!r}: "
-        return stamp + self.action + ("" if self.duration is None else f" [{self.duration!r}]")
+        text = self.action
+        if self.time is not None:
+            text = f"{self.time!r}: {text}"
+        if self.duration is not None:
+            text = f"{text} [{self.duration!r}]"
+        return text
 
 
-Plan = tuple[Step, ...]
+class LoggedPlan(Struct, frozen=True):
+    """A plan in a log."""
+
+    steps: tuple[Step, ...] = ()
+    # Its lines that are damaged, and so not among the steps.
+    damaged: tuple[str, ...] = ()
+    # What the validator is given: every line, with a PDDL+ plan's waiting and a hierarchical plan's decomposition.
+    text: str = ""
+
+    @property
+    def is_stamped(self) -> bool:
+        return bool(self.steps) and self.steps[0].time is not None
 
 
-def one_plan(text: str) -> Plan:
-    """Each line that has the form of a step. The extension prints whatever stood in parentheses, so any name goes."""
-    return tuple(
-        Step(action, float(time) if time else None, float(duration) if duration else None)
-        for time, call, duration in _STEP.findall(text)
-        if (action := call.rstrip()).endswith(")")
-    )
+def answered_plan(answer: str) -> LoggedPlan:
+    """The plan in a service's answer, where every line that has the form of a step is one."""
+    lines = [line for line in candidate_lines(answer) if _extension_reads(line)]
+    return _logged(split_repeat(lines)[-1])
 
 
-def without_repeat(plan: Plan) -> Plan:
-    """A plan that is printed twice in a row. Only stamps that start again tell that from a plan that loops."""
-    half = plan[: len(plan) // 2]
-    return half if half and half + half == plan and half[0].time != half[-1].time else plan
+def plans_in_any_style(text: str) -> list[LoggedPlan]:
+    """Every plan, also in a planner's own style such as Fast Downward's `move a b (1)` or FF's `0: MOVE A B`."""
+    plans = find_plans(text)
+    return [_hierarchical(plan.text()) if plan.hierarchical else _logged(plan.lines) for plan in plans]
 
 
-def plans_in_any_style(text: str) -> list[Plan]:
-    """Also those in a planner's own style, such as Fast Downward's `move a b (1)` or FF's `0: MOVE A B`."""
-    return [one_plan(plan) for plan, _ in plans_in_output(text)]
+def parenthesised_plans(text: str) -> list[LoggedPlan]:
+    """Only the plans in the one style that the extension reads."""
+    return [_logged(plan.lines) for plan in find_plans(text, (Style.STAMPED, Style.UNSTAMPED))]
 
 
-def parenthesised_plans(text: str) -> list[Plan]:
-    """Only those in the one style that the extension reads."""
-    return plans_in_any_style(_PROSE.sub(".", text))
+def is_plan_file(text: str) -> bool:
+    """Whether `validate` would find steps in the text."""
+    try:
+        return bool(read_plan(text).steps)
+    except PddlError:
+        return False
 
 
-def holds_only_steps(text: str) -> bool:
-    return not _PROSE.search(text)
+def _extension_reads(line: Line) -> bool:
+    return line.style in (Style.STAMPED, Style.UNSTAMPED)
+
+
+def _hierarchical(text: str) -> LoggedPlan:
+    try:
+        steps = read_plan(text).steps
+    except UnreadableLine as error:
+        return LoggedPlan(damaged=(error.line,), text=text)
+    return LoggedPlan(tuple(Step(step.call) for step in steps), text=text)
+
+
+def _logged(lines: list[Line]) -> LoggedPlan:
+    steps: list[Step] = []
+    damaged: list[str] = []
+    for line in lines:
+        found = _steps_on(line)
+        steps += found
+        if not found and not line.calls:
+            damaged.append(line.text)
+    return LoggedPlan(tuple(steps), tuple(damaged), "".join(f"{line.text}\n" for line in lines))
+
+
+def _steps_on(line: Line) -> list[Step]:
+    time = _number(line.time)
+    duration = _number(line.duration)
+    if line.calls:
+        return [Step(f"({call})", time, duration) for call in line.calls if not lets_time_pass(call)]
+    odd = _ODD_STEP.fullmatch(line.text)
+    if odd:
+        return [Step(odd["action"], _number(odd["time"]))]
+    return []
+
+
+def _number(text: str | None) -> float | None:
+    """The number, unless there is none or JSON could not hold it."""
+    if text is None or not math.isfinite(float(text)):
+        return None
+    return float(text)

@@ -7,6 +7,7 @@ from enum import Enum
 from msgspec import Struct
 
 from pytest_plannerbench.audit.parse import RunLog
+from pytest_plannerbench.pddl.syntax import excerpt
 
 # The extension prints stamps with five decimals, and Metric with all of its rounding errors.
 _STAMP_PRECISION = 5.1e-6
@@ -126,6 +127,8 @@ def _log_notes(run: RunLog) -> Iterator[str]:
         yield "the planner shows a plan of no steps, which is valid only if the goal holds from the start"
     elif run.internal_plan_count and not run.steps:
         yield f"log shows {run.internal_plan_count} plan(s) found internally that never reached the output"
+    if run.damaged_lines:
+        yield f"{len(run.damaged_lines)} line(s) of the plan are no steps, such as '{excerpt(run.damaged_lines[0])}'"
     if metric_is_a_timestamp_artifact(run):
         yield f"reported Metric {run.metric:.10g} is the last fabricated timestamp, not a cost"
     if run.printed_plan_count > 1:

@@ -184,3 +184,23 @@ def test_any_mixture_keeps_every_summary_line(pieces):
     text = "\n".join(pieces)
     claims = [run for run in parse_text(text, "log") if run.reported_plan_count is not None]
     assert len(claims) == text.count("Planner found")
+
+
+def test_a_damaged_step_is_noted_and_reaches_the_validator(saved):
+    run = parse_log_file(saved(HEADER + answer(STEPS.replace("(drive a b)", "(drive a")) + summary(1)))
+    assert judge(run).notes == ("1 line(s) of the plan are no steps, such as '0.00100: (drive a'",)
+    assert "0.00100: (drive a\n" in run.plan_text
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "PLAN FOUND: 1 steps\nSTEP 0: load(a) drive(a,b)\n",
+        "Plan 1, of cost 2\n1. (load a)\n2. (drive a b)\n",
+        "Found Plan:\n0: (load a)\n0: -----waiting---- [2.0]\n2.0: (drive a b)\n",
+        "==>\n1 load a\n2 drive a b\nroot 0\n0 deliver a -> by-road 1 2\n",
+    ],
+)
+def test_every_style_that_the_validator_reads_is_audited(saved, text):
+    run = parse_log_file(saved(text))
+    assert [step.action for step in run.steps] == ["(load a)", "(drive a b)"]
