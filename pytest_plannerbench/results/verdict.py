@@ -16,3 +16,5 @@ class PlanVerdict(NamedTuple):
     fault: str | None = None
     # Set if the validator itself failed.
     traceback: str | None = None
+    # The kind of mistake in an invalid plan, such as "precondition": `validation.Verdict.cause`.
+    cause: str | None = None

@@ -71,7 +71,15 @@ def _rule(request: Request) -> PlanVerdict:
     if request.plan is None:
         return PlanVerdict(None)
     verdict = judge_plan(domain, problem, request.plan, request.epsilon)
-    return PlanVerdict(verdict.valid, verdict.reason, verdict.cost, verdict.maximize, verdict.makespan, verdict.fault)
+    return PlanVerdict(
+        valid=verdict.valid,
+        reason=verdict.reason,
+        cost=verdict.cost,
+        maximize=verdict.maximize,
+        makespan=verdict.makespan,
+        fault=verdict.fault,
+        cause=verdict.cause,
+    )
 
 
 @lru_cache(maxsize=1)

@@ -18,7 +18,7 @@ _TOO_CLOSE = Fraction(1, 10**80)
 
 def divide(left: Number, right: Number) -> Number:
     if not right:
-        raise Invalid("divides by zero")
+        raise Invalid("divides by zero", "undefined-value")
     return Fraction(left, right)
 
 

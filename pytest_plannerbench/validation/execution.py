@@ -47,7 +47,7 @@ class Execution:
         try:
             return None if constraints == m.TRUE else Trajectory(self._state, self._footprints, constraints)
         except Invalid as error:
-            raise Invalid(f"{self._describe_state(0)}: {error}") from None
+            raise error.after(f"{self._describe_state(0)}:") from None
 
     def _describe_state(self, number: int) -> str:
         if not number:
@@ -61,12 +61,12 @@ class Execution:
             self._intervals.check(places)
         except Invalid as error:
             time = self._timeline.time(self._timeline.groups[number - 1][0])
-            raise Invalid(f"{error}, from time {format_number(time)}") from None
+            raise Invalid(f"{error}, from time {format_number(time)}", error.cause) from None
         try:
             if trajectory:
                 trajectory.observe(number, places)
         except Invalid as error:
-            raise Invalid(f"{self._describe_state(number)}: {error}") from None
+            raise error.after(f"{self._describe_state(number)}:") from None
 
     def _happen(self, events: list[Event]) -> list[Changes]:
         changes = []
@@ -74,7 +74,7 @@ class Execution:
             try:
                 changes.append(self._prepare(use, snap))
             except Invalid as error:
-                raise Invalid(f"{use.describe(snap)}: {error}") from None
+                raise error.after(f"{use.describe(snap)}:") from None
         if len(events) > 1:
             Interference(events, changes, self._state, self._footprints).refuse_clashes()
         # Events that do not clash can be applied in any order.
@@ -83,7 +83,7 @@ class Execution:
                 self._state.apply(change)
             except Invalid as error:
                 use, snap = events[changes.index(change)]
-                raise Invalid(f"{use.describe(snap)}: {error}") from None
+                raise error.after(f"{use.describe(snap)}:") from None
         return changes
 
     def _prepare(self, use: Use, snap: Snap) -> Changes:
@@ -92,7 +92,9 @@ class Execution:
         if schema.choices:
             _choose(use, schema.choices)
         if not requirement.holds(env):
-            raise Invalid(f"its {snap.label} {why_not(self._state, requirement.hard, schema.binding(env))}")
+            raise Invalid(
+                f"its {snap.label} {why_not(self._state, requirement.hard, schema.binding(env))}", "precondition"
+            )
         if requirement.preferences:
             self.count_violations(requirement, env)
         for bound, value in snap.bounds:
@@ -118,14 +120,14 @@ class Execution:
             reason += f", the value of {show(bound.value, binding)}"
         if isinstance(bound.value, m.Operation):
             reason += values_in(self._state, bound.value, binding)
-        raise Invalid(reason.replace(" is not = ", " is not ", 1))
+        raise Invalid(reason.replace(" is not = ", " is not ", 1), "duration")
 
 
 def _choose(use: Use, choices: Search) -> None:
     """Binds PDDL 1.2's `:vars`, which a plan does not name and the precondition must determine."""
     found = [use.env.copy() for _, _ in zip(range(2), choices(use.env), strict=False)]
     if not found:
-        raise Invalid("its precondition is false for every binding of its :vars")
+        raise Invalid("its precondition is false for every binding of its :vars", "precondition")
     if len(found) > 1:
         raise CannotJudge(f":vars that the precondition leaves open ({use.describe()})")
     use.env[:] = found[0]

@@ -85,7 +85,7 @@ class Interference:
     def _clash(self, place: m.Fact, one: _Access, other: _Access) -> Invalid:
         first, second = (use.describe(snap) for use, snap in (self._events[one[0]], self._events[other[0]]))
         fact = show_fact((place[0].removeprefix("="), *place[1:]))
-        return Invalid(f"{first}: it {one[1]} {fact}, and clashes with {second}, which {other[1]} it")
+        return Invalid(f"{first}: it {one[1]} {fact}, and clashes with {second}, which {other[1]} it", "interference")
 
 
 def _writers(changes: list[Changes]) -> dict[m.Fact, dict[str, list[int]]]:

@@ -58,7 +58,7 @@ class Intervals:
             try:
                 self._check(running)
             except Invalid as error:
-                raise Invalid(f"{running.use.describe()}: {error}") from None
+                raise error.after(f"{running.use.describe()}:") from None
 
     def _check(self, running: _Running) -> None:
         schema, env = running.use.schema, running.use.env
@@ -67,7 +67,8 @@ class Intervals:
         if not schema.over_all:
             return
         if not schema.over_all.holds(env):
-            raise Invalid(f"its over-all condition {why_not(self._state, schema.over_all.hard, schema.binding(env))}")
+            reason = why_not(self._state, schema.over_all.hard, schema.binding(env))
+            raise Invalid(f"its over-all condition {reason}", "invariant")
         for index, (name, variables, violations) in enumerate(schema.over_all.preferences):
             for _ in violations(env):
                 instance = (index, *schema.compiler.binding(env, variables).values())

@@ -64,7 +64,7 @@ def judge_plan(
     except Invalid as error:
         # Plans for PDDL+ have lines of their own, so not even the syntax can be judged there.
         if not unsupported:
-            return replace(verdict, valid=False, reason=_one_line(str(error)), fault=error.fault)
+            return replace(verdict, valid=False, reason=_one_line(str(error)), fault=error.fault, cause=error.cause)
     except CannotJudge as feature:
         unsupported = str(feature)
     return replace(verdict, reason=_one_line(f"the validator does not support {unsupported}"))
@@ -80,7 +80,7 @@ def _steps(domain: m.Domain, text: str, source: str) -> list[Step]:
     try:
         steps = parse_plan(text, source)
     except PddlError as error:
-        raise Invalid(str(error), "syntax") from error
+        raise Invalid(str(error), "syntax", "syntax") from error
     # FF ends a plan for a disjunctive goal with a step of its own making.
     if steps and steps[-1].call == "(reach-goal)" and "reach-goal" not in domain.actions:
         steps.pop()
@@ -114,10 +114,10 @@ def _check_goal(state: State, execution: Execution) -> None:
             execution.count_violations(goal, env)
             return
     except Invalid as error:
-        raise Invalid(f"the goal {error}", "goal") from None
+        raise error.after("the goal", "goal") from None
     unmet = [reason for part in m.conjuncts(goal.hard) if (reason := _unmet(state, part))]
     more = f"; and {len(unmet) - _MAX_GOALS_SHOWN} more" if len(unmet) > _MAX_GOALS_SHOWN else ""
-    raise Invalid(f"the goal is not met: {'; '.join(unmet[:_MAX_GOALS_SHOWN])}{more}", "goal")
+    raise Invalid(f"the goal is not met: {'; '.join(unmet[:_MAX_GOALS_SHOWN])}{more}", "goal", "goal")
 
 
 def _unmet(state: State, goal: m.Condition) -> str:
@@ -137,4 +137,4 @@ def _metric(state: State, metric: m.Metric, total_time: m.Number, violations: Co
         # A preference without a name cannot be mentioned, so PDDL3 gives it the weight 1.
         return value(compiler.environment()) + (-1 if metric.maximize else 1) * violations[""]
     except Invalid as error:
-        raise Invalid(f"the metric {error}", "goal") from None
+        raise error.after("the metric", "goal") from None

@@ -141,9 +141,11 @@ class Schema:
 
     def environment(self, args: tuple[str, ...], duration: m.Number | None) -> Env:
         if len(args) != len(self._types):
-            raise Invalid(f"'{self.action.name}' takes {len(self._types)} argument(s), not {len(args)}")
+            raise Invalid(
+                f"'{self.action.name}' takes {len(self._types)} argument(s), not {len(args)}", "bad-arguments"
+            )
         if not all(map(dict.__contains__, self._types, args)):
-            raise Invalid(next(self._wrong_arguments(args)))
+            raise Invalid(next(self._wrong_arguments(args)), "bad-arguments")
         return self.compiler.environment((*args, duration))
 
     def binding(self, env: Env) -> Binding:

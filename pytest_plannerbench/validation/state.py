@@ -16,7 +16,7 @@ def show_fact(fact: m.Fact) -> str:
 
 
 def undefined(fluent: m.Fact) -> Invalid:
-    return Invalid(f"reads {show_fact(fluent)}, which is undefined")
+    return Invalid(f"reads {show_fact(fluent)}, which is undefined", "undefined-value")
 
 
 class Changes:
@@ -92,5 +92,5 @@ def _refuse_double_update(changes: Changes) -> None:
     earlier: dict[m.Fact, str] = {}
     for operator, fluent, _ in changes.updates:
         if fluent in earlier and not (operator in ADDITIVE and earlier[fluent] in ADDITIVE):
-            raise Invalid(f"changes {show_fact(fluent)} twice, in ways that do not add up")
+            raise Invalid(f"changes {show_fact(fluent)} twice, in ways that do not add up", "interference")
         earlier[fluent] = operator

@@ -91,19 +91,21 @@ def _uses(state: State, steps: list[Step]) -> list[Use]:
         try:
             if step.name not in schemas:
                 if step.name not in actions:
-                    raise Invalid(f"there is no action '{step.name}'. {suggest(step.name[:100], actions)}")
+                    raise Invalid(
+                        f"there is no action '{step.name}'. {suggest(step.name[:100], actions)}", "unknown-action"
+                    )
                 schemas[step.name] = Schema(state, actions[step.name])
             schema = schemas[step.name]
             uses.append(Use(number, step, schema, schema.environment(step.args, step.duration)))
             if step.time and step.time.numerator < 0:
-                raise Invalid("its time is negative")
+                raise Invalid("its time is negative", "bad-time")
             if schema.end and step.duration is None:
                 # On the last line, this is what a file that was cut short looks like.
-                raise Invalid("its duration is missing", "syntax" if number == len(steps) else "step")
+                raise Invalid("its duration is missing", "duration", "syntax" if number == len(steps) else "step")
             if schema.end and step.duration and step.duration.numerator < 0:
-                raise Invalid("its duration is negative")
+                raise Invalid("its duration is negative", "duration")
         except Invalid as error:
-            raise Invalid(f"{describe_step(number, step)}: {error}", error.fault) from None
+            raise error.after(f"{describe_step(number, step)}:") from None
     return uses
 
 

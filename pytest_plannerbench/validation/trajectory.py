@@ -87,11 +87,11 @@ class Trajectory:
         try:
             true = watch.test(watch.env)
         except Invalid as error:
-            raise Invalid(f"{_name(constraint, watch.env)} {error}") from None
+            raise error.after(_name(constraint, watch.env)) from None
         if true != len(watch.flips) % 2:
             watch.flips.append(number)
         if not true and constraint.preference is None and constraint.modal.operator == "always":
-            raise Invalid(self._explained(constraint, watch.env))
+            raise Invalid(self._explained(constraint, watch.env), "constraint")
 
     def _explained(self, constraint: _Constraint, env: Env) -> str:
         reason = why_not(self._state, constraint.modal.parts[0], constraint.binding(env))
@@ -109,10 +109,10 @@ class Trajectory:
             return Counter(self._names[preference] for preference, *_ in violated)
         state, constraint, env = min(broken, key=lambda breach: breach[0])
         if state < len(times):
-            raise Invalid(f"{describe_state(state)}: {_name(constraint, env)} is broken")
+            raise Invalid(f"{describe_state(state)}: {_name(constraint, env)} is broken", "constraint")
         if constraint.modal.operator == "at end":
-            raise Invalid(self._explained(constraint, env), "goal")
-        raise Invalid(f"{_name(constraint, env)} is not met when the plan ends", "goal")
+            raise Invalid(self._explained(constraint, env), "constraint", "goal")
+        raise Invalid(f"{_name(constraint, env)} is not met when the plan ends", "constraint", "goal")
 
     def _breaches(self, times: Sequence[m.Number]) -> Iterator[tuple[_Constraint, Env, int]]:
         for watches in self._instances:
@@ -124,7 +124,7 @@ class Trajectory:
                 if constraint.modal.operator == "at end":
                     yield from ((constraint, env, len(times)) for env in constraint.instances())
             except Invalid as error:
-                raise Invalid(f"the constraint {show(constraint.modal, {})} {error}", "goal") from None
+                raise error.after(f"the constraint {show(constraint.modal, {})}", "goal") from None
 
 
 def _name(constraint: _Constraint, env: Env) -> str:

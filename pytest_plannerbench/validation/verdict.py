@@ -4,6 +4,21 @@ from dataclasses import dataclass
 from typing import Literal
 
 Fault = Literal["syntax", "step", "goal"]
+# The kinds of mistake in a plan. docs/validation.md explains each.
+Cause = Literal[
+    "syntax",
+    "unknown-action",
+    "bad-arguments",
+    "bad-time",
+    "duration",
+    "precondition",
+    "invariant",
+    "interference",
+    "undefined-value",
+    "constraint",
+    "goal",
+    "decomposition",
+]
 
 
 @dataclass(frozen=True)
@@ -17,6 +32,7 @@ class Verdict:
     length: the number of steps.
     makespan: when the last action of a valid temporal plan ends.
     fault: what makes a plan invalid: its text, a step, or something still unmet at its end.
+    cause: the kind of mistake in an invalid plan, as a code that stays when the reason's wording changes.
     """
 
     valid: bool | None
@@ -26,14 +42,20 @@ class Verdict:
     length: int = 0
     makespan: float | None = None
     fault: Fault | None = None
+    cause: Cause | None = None
 
 
 class Invalid(Exception):
     """The plan is wrong. The message says why."""
 
-    def __init__(self, reason: str, fault: Fault = "step") -> None:
+    def __init__(self, reason: str, cause: Cause, fault: Fault = "step") -> None:
         super().__init__(reason)
+        self.cause: Cause = cause
         self.fault: Fault = fault
+
+    def after(self, prefix: str, fault: Fault | None = None) -> "Invalid":
+        """The same mistake, with words in front that say where it is."""
+        return Invalid(f"{prefix} {self}", self.cause, fault or self.fault)
 
 
 class CannotJudge(Exception):
