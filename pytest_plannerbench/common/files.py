@@ -1,6 +1,7 @@
 """Reading text as people save it, and writing files that are never seen half written."""
 
 import codecs
+import errno
 import os
 import re
 import zlib
@@ -80,7 +81,13 @@ class WriteError(UserError):
     """A full disk or a folder that cannot be written: going on would only lose more work."""
 
     def __init__(self, path: str | os.PathLike[str], cause: OSError) -> None:
-        super().__init__(f"cannot write {path}: {cause.strerror}. Free some space, or choose a writable folder.")
+        if cause.errno in (errno.ENOSPC, errno.EDQUOT):
+            mend = "Free some space, or choose another folder."
+        elif cause.errno in (errno.EMFILE, errno.ENFILE):
+            mend = "Raise the limit with `ulimit -n`, or run fewer workers."
+        else:
+            mend = "Mend that, or choose a writable folder."
+        super().__init__(f"cannot write {path}: {cause.strerror}. {mend}")
 
 
 @contextmanager

@@ -1,11 +1,19 @@
 """Keeps a name or a planner's output from being taken for anything but text."""
 
+import re
+
+_TERMINAL_CODE = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 _FORMULA_STARTS = ("=", "+", "-", "@")
 
 
 def printable(text: str) -> str:
     """For a terminal: text that neither moves the cursor nor breaks the line."""
     return text if text.isprintable() else "".join(c if c.isprintable() else " " for c in text)
+
+
+def without_colours(text: str) -> str:
+    """The text without the codes that colour it on a terminal."""
+    return _TERMINAL_CODE.sub("", text) if "\x1b" in text else text
 
 
 def csv_cell(text: str) -> str:

@@ -11,6 +11,8 @@ class Status(StrEnum):
     EXHAUSTED = "EXHAUSTED"
     TIMEOUT = "TIMEOUT"
     MEMOUT = "MEMOUT"
+    # Only in imported results: the other tool recorded a failure, and no cause.
+    UNSOLVED = "UNSOLVED"
     UNVERIFIED = "UNVERIFIED"
     UNSUPPORTED = "UNSUPPORTED"
     INVALID = "INVALID"
