@@ -12,7 +12,7 @@ from bench import alive, eventually
 
 from pytest_plannerbench.running.helper_process import HelperDied, HelperProcess
 from pytest_plannerbench.running.supervisor.pid_file import kill_listed
-from pytest_plannerbench.running.supervisor.tree import start_time
+from pytest_plannerbench.running.supervisor.procfs import start_time
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="only Linux lets a process adopt its orphans")
 

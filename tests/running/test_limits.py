@@ -123,7 +123,7 @@ def test_the_portable_tree_finds_and_measures_descendants():
     script = "import subprocess as s; p = s.Popen('cat', stdin=0); print(p.pid, flush=True); p.wait()"
     with subprocess.Popen([sys.executable, "-c", script], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as parent:
         grandchild = int(parent.stdout.readline())
-        resident = {reading.pid: reading.resident for reading in PortableTree().readings()}
+        resident = {sample.pid: sample.resident for sample in PortableTree().samples()}
     assert resident[parent.pid] > resident[grandchild] > 0
     assert os.getpid() not in resident
 

@@ -1,4 +1,4 @@
-"""The two Linux process controls that Python does not wrap. Elsewhere they do nothing."""
+"""Controls over processes that only Linux has. Elsewhere they do nothing."""
 
 import ctypes
 import os
@@ -7,6 +7,7 @@ import sys
 
 _PR_SET_PDEATHSIG = 1
 _PR_SET_CHILD_SUBREAPER = 36
+_ZERO = ctypes.c_ulong(0)
 _prctl = ctypes.CDLL(None, use_errno=True).prctl if sys.platform == "linux" else None
 
 
@@ -16,11 +17,14 @@ def adopt_orphans() -> bool:
 
 
 def die_with_parent(by: int = signal.SIGKILL) -> None:
+    """Have the kernel send this process a signal when its parent ends."""
     _control(_PR_SET_PDEATHSIG, by)
 
 
 def _control(option: int, value: int) -> bool:
-    return _prctl is not None and _prctl(option, *map(ctypes.c_ulong, (value, 0, 0, 0))) == 0
+    if _prctl is None:
+        return False
+    return bool(_prctl(option, ctypes.c_ulong(value), _ZERO, _ZERO, _ZERO) == 0)
 
 
 def exit_descriptor(pid: int) -> int | None:

@@ -5,43 +5,85 @@ import os
 import resource
 import signal
 import sys
+import tty
 from collections.abc import Callable
 from typing import Any, NamedTuple, NoReturn
 
 from pytest_plannerbench.running.supervisor.kernel import die_with_parent
 from pytest_plannerbench.running.supervisor.protocol import Job
-from pytest_plannerbench.running.supervisor.tree import own_memory
 
 # Takes a job's `engine` request and a descriptor to report on.
 EngineMain = Callable[[dict[str, Any], int], None]
 
 # An engine's imports are not charged to it, so they have a limit of their own.
 ENGINE_START_SECONDS = 300
+# The supervisor takes these for a request to stop.
+STOP_SIGNALS = (signal.SIGTERM, signal.SIGINT, signal.SIGHUP, signal.SIGQUIT, signal.SIGUSR1)
+_CORES = os.cpu_count() or 1
 # Address space that programs set aside and never touch. Thread pools and BLAS take some for each core.
-_RESERVED_BYTES = (512 + 64 * (os.cpu_count() or 1)) * 2**20
+_RESERVED_BYTES = (512 + 64 * _CORES) * 2**20
+# These ask a program that writes to a terminal for plain text all the same.
+_PLAIN_TERMINAL = {"TERM": "dumb", "NO_COLOR": "1"}
 
 
 class Child(NamedTuple):
+    """The planner's first process, and the descriptors on which the supervisor reads from it."""
+
     pid: int
+    # Standard error, and standard output unless that is captured.
     output: int
     stdout: int | None
     reports: int | None
+    # Whether captured standard output is only a pipe.
+    buffers_stdout: bool
 
 
-def launch(job: Job, work_dir: str, engine_main: EngineMain | None) -> Child:
-    output = os.pipe()
-    stdout = os.pipe() if job.capture_stdout else None
-    reports = os.pipe() if job.engine is not None else None
-    if (pid := os.fork()) == 0:
-        _become_planner(job, work_dir, engine_main, (stdout or output)[1], output[1], reports and reports[1])
-    for pipe in filter(None, (output, stdout, reports)):
-        os.close(pipe[1])
-        os.set_blocking(pipe[0], False)
-    return Child(pid, output[0], stdout and stdout[0], reports and reports[0])
+def launch(job: Job, work_dir: str, own_data_bytes: int, engine_main: EngineMain | None) -> Child:
+    """Start the job. `own_data_bytes` is what the supervisor holds of RLIMIT_DATA, which an engine inherits.
+
+    All that can be is worked out before the fork: afterwards, every page that Python touches is copied at the
+    planner's expense.
+    """
+    rlimits = _rlimits(job, own_data_bytes)
+    output, their_output = os.pipe()
+    stdout, their_stdout = None, their_output
+    reports, their_reports = None, their_output
+    if job.capture_stdout:
+        stdout, their_stdout = _open_terminal()
+        job = job._replace(env=job.env | _PLAIN_TERMINAL)
+    if job.engine is not None:
+        reports, their_reports = os.pipe()
+    pid = os.fork()
+    if pid == 0:
+        _become_planner(job, work_dir, rlimits, engine_main, their_stdout, their_output, their_reports)
+    for descriptor in {their_output, their_stdout, their_reports}:
+        os.close(descriptor)
+    buffers_stdout = stdout is not None and not os.isatty(stdout)
+    return Child(pid, output, stdout, reports, buffers_stdout)
+
+
+def _open_terminal() -> tuple[int, int]:
+    """A pseudo-terminal that passes bytes on as they are: the end to read, and the end to write.
+
+    To a pipe, C and Python write only when a buffer is full, so a plan could be lost at the limit. To a terminal they
+    write each line at once.
+    """
+    try:
+        ours, theirs = os.openpty()
+    except OSError:  # a container without /dev/pts; the result says so
+        return os.pipe()
+    tty.setraw(theirs)
+    return ours, theirs
 
 
 def _become_planner(
-    job: Job, work_dir: str, engine_main: EngineMain | None, stdout: int, stderr: int, reports: int | None
+    job: Job,
+    work_dir: str,
+    rlimits: dict[int, tuple[int, int]],
+    engine_main: EngineMain | None,
+    stdout: int,
+    stderr: int,
+    reports: int,
 ) -> NoReturn:
     code = 127
     try:
@@ -49,16 +91,16 @@ def _become_planner(
         die_with_parent()
         os.dup2(stdout, 1)
         os.dup2(stderr, 2)
-        for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP, signal.SIGQUIT, signal.SIGUSR1):
-            signal.signal(number, signal.SIG_DFL)
         os.chdir(work_dir)
-        _set_rlimits(job)
+        if job.cpus:
+            os.sched_setaffinity(0, job.cpus)
+        _set_rlimits(rlimits)
         if job.argv:
-            # Python ignores these two, and a program would inherit that.
-            signal.signal(signal.SIGPIPE, signal.SIG_DFL)
-            signal.signal(signal.SIGXFSZ, signal.SIG_DFL)
+            # This also puts back the default for every signal that the supervisor handles.
             os.execve(job.argv[0], job.argv, job.env)
-        elif engine_main and job.engine and reports:
+        elif engine_main and job.engine:
+            for number in STOP_SIGNALS:
+                signal.signal(number, signal.SIG_DFL)
             os.environ.clear()
             os.environ.update(job.env)
             engine_main(job.engine, reports)
@@ -72,24 +114,31 @@ def _become_planner(
         os._exit(code)
 
 
-def _set_rlimits(job: Job) -> None:
-    """The second line: each process's own bounds, wide enough that they fire only if the supervisor does not.
+def _rlimits(job: Job, own_data_bytes: int) -> dict[int, tuple[int, int]]:
+    """Each process's own bounds, soft and hard. They are wide enough to fire only if the supervisor does not.
 
     RLIMIT_DATA counts what is reserved as well as what is used. Under RLIMIT_AS a JVM would not even start.
     """
-    _lower(resource.RLIMIT_CORE, 0)
+    wanted = {resource.RLIMIT_CORE: 0}
     if job.memory_bytes:
-        _lower(resource.RLIMIT_DATA, own_memory(b"VmData") + 2 * job.memory_bytes + _RESERVED_BYTES)
-    if seconds := job.cpu_seconds or job.wall_seconds * (os.cpu_count() or 1):
-        _lower(resource.RLIMIT_CPU, math.ceil(seconds) + (2 if job.argv else ENGINE_START_SECONDS))
-
-
-def _lower(kind: int, value: int) -> None:
-    soft, hard = resource.getrlimit(kind)
-    if soft == resource.RLIM_INFINITY or value < soft:
-        try:
+        wanted[resource.RLIMIT_DATA] = own_data_bytes + 2 * job.memory_bytes + _RESERVED_BYTES
+    seconds = job.cpu_seconds or job.wall_seconds * _CORES
+    if seconds:
+        spare = 2 if job.argv else ENGINE_START_SECONDS
+        wanted[resource.RLIMIT_CPU] = math.ceil(seconds) + spare
+    rlimits = {}
+    for kind, value in wanted.items():
+        soft, hard = resource.getrlimit(kind)
+        if soft == resource.RLIM_INFINITY or value < soft:
             # The hard limit stays, since planners' drivers set limits of their own and fail if they cannot.
-            resource.setrlimit(kind, (value, hard))
+            rlimits[kind] = (value, hard)
+    return rlimits
+
+
+def _set_rlimits(rlimits: dict[int, tuple[int, int]]) -> None:
+    for kind, bounds in rlimits.items():
+        try:
+            resource.setrlimit(kind, bounds)
         except ValueError:
             # macOS refuses a memory limit below what it has mapped already. Results from there say "best-effort".
             if sys.platform == "linux":

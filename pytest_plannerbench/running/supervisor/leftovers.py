@@ -17,12 +17,15 @@ def abandon(paths: RunPaths) -> None:
         kill_listed(paths.pid_file)
         with suppress(FileNotFoundError):
             if os.path.exists(paths.marker):
-                keep_as_log(paths.output, paths.log if _publish(paths) else f"{paths.interrupted[:-5]}.log")
+                is_result = _publish(paths)
+                log = paths.log if is_result else paths.interrupted.removesuffix(".json") + ".log"
+                keep_as_log(paths.output, log)
     finally:
         release(paths)
 
 
 def _publish(paths: RunPaths) -> bool:
+    """Make the marker the pair's result and return True; or, if there is a result, file it as interrupted."""
     os.makedirs(os.path.dirname(paths.result), exist_ok=True)
     try:
         # Unlike a rename, a link refuses to replace a file.
@@ -31,24 +34,32 @@ def _publish(paths: RunPaths) -> bool:
         raise
     except OSError:
         taken = os.path.exists(paths.result)  # if not, the file system has no links
-        os.makedirs(os.path.dirname(paths.interrupted if taken else paths.result), exist_ok=True)
-        os.replace(paths.marker, paths.interrupted if taken else paths.result)
+        target = paths.interrupted if taken else paths.result
+        os.makedirs(os.path.dirname(target), exist_ok=True)
+        os.replace(paths.marker, target)
         return not taken
     return True
 
 
 def release(paths: RunPaths) -> None:
+    """Remove all that the run had for itself."""
     for file in (paths.marker, paths.output, paths.stdout, paths.pid_file):
         with suppress(FileNotFoundError, NotADirectoryError):
             os.unlink(file)
+    remove_folders(paths)
+
+
+def remove_folders(paths: RunPaths) -> None:
+    """Remove the folders that the planner wrote in, but for a working directory that is to be kept."""
     remove_tree(paths.temp_dir)
     if not paths.keep_work_dir:
         remove_tree(paths.work_dir)
 
 
 def remove_tree(path: str) -> None:
-    """Also what a planner made read-only, and at any depth. Links are removed, never followed."""
-    pending, folders = [path], []
+    """Remove a folder, also what a planner made read-only, and at any depth. Links are removed, never followed."""
+    pending = [path]
+    folders = []
     while pending:
         with suppress(FileNotFoundError, NotADirectoryError):
             entry = pending.pop()
@@ -60,8 +71,9 @@ def remove_tree(path: str) -> None:
                 os.chmod(entry, stat.S_IRWXU)
             if len(os.fsencode(entry)) > len(os.fsencode(path)) + _DEEPEST_BYTES:
                 # Any deeper and the path would be too long for the kernel.
-                too_deep, entry = entry, os.path.join(path, os.urandom(8).hex())
-                os.rename(too_deep, entry)
+                shallow = os.path.join(path, os.urandom(8).hex())
+                os.rename(entry, shallow)
+                entry = shallow
             folders.append(entry)
             pending += [os.path.join(entry, name) for name in os.listdir(entry)]
     for folder in reversed(folders):

@@ -28,6 +28,8 @@ class RunPaths(NamedTuple):
 
 
 class Job(NamedTuple):
+    """What to run, under which limits, and where its plans appear."""
+
     # Exactly one of these: a program to execute, or a request for the Unified Planning adapter.
     argv: list[str] | None
     engine: dict[str, Any] | None
@@ -40,6 +42,8 @@ class Job(NamedTuple):
     plan_globs: tuple[str, ...] = ()
     plan_names: str = ""
     capture_stdout: bool = False
+    # The only CPUs that it may use; if there are none, it is not pinned.
+    cpus: tuple[int, ...] = ()
 
 
 class Clocks(NamedTuple):
@@ -95,13 +99,15 @@ def write_all(descriptor: int, data: bytes) -> None:
 
 def receive(descriptor: int) -> Any:
     """The next message. Nothing is read ahead, so `select` tells the truth about what follows."""
-    return pickle.loads(_read_exactly(descriptor, int.from_bytes(_read_exactly(descriptor, 8))))
+    size = int.from_bytes(_read_exactly(descriptor, 8))
+    return pickle.loads(_read_exactly(descriptor, size))
 
 
 def _read_exactly(descriptor: int, size: int) -> bytearray:
     data = bytearray()
     while len(data) < size:
-        if not (chunk := os.read(descriptor, min(size - len(data), 2**20))):
+        chunk = os.read(descriptor, min(size - len(data), 2**20))
+        if not chunk:
             raise EOFError
         data += chunk
     return data

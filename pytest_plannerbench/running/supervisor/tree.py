@@ -1,4 +1,4 @@
-"""This process's descendants: finding them, reading their use of the machine, and ending them."""
+"""This process's descendants: finding them, sampling their use of the machine, and ending them."""
 
 import os
 import signal
@@ -7,14 +7,24 @@ import time
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-# A process may end between any two looks at it.
-_GONE = (FileNotFoundError, ProcessLookupError, PermissionError)
-_TICKS = os.sysconf("SC_CLK_TCK")
+from pytest_plannerbench.running.supervisor import procfs
+from pytest_plannerbench.running.supervisor.procfs import GONE
+
+_TICKS_A_SECOND = os.sysconf("SC_CLK_TCK")
 _PF_FORKNOEXEC = 0x40
 _MAXRSS_UNIT = 1 if sys.platform == "darwin" else 1024
+# Places in the list that `procfs.stat_fields` returns.
+_STATE = 0
+_PARENT = 1
+_FLAGS = 6
+_OWN_TICKS = slice(11, 13)
+_CHILDREN_TICKS = slice(13, 15)
+_IGNORED_SIGNALS = 30
 
 
-class Reading(NamedTuple):
+class ProcessSample(NamedTuple):
+    """One process at one moment. Times are in seconds, and sizes in bytes."""
+
     pid: int
     parent: int
     # It has not executed a program of its own.
@@ -26,17 +36,31 @@ class Reading(NamedTuple):
     peak_resident: int
     # The part that no file backs.
     anonymous: int
+    # It has a core, or waits for one.
+    runnable: bool = False
+    # A signal such as SIGSTOP has suspended it.
+    suspended: bool = False
+    ignores_sigchld: bool = False
 
 
 class Sharing(NamedTuple):
+    """How much of a process's resident memory is its own, in bytes."""
+
     resident: int
+    # Each page divided by the number of processes that share it.
     proportional: int
     private: int
     anonymous: int
 
 
 class Tree:
-    """Reads /proc, which is a hundred times cheaper than asking psutil for children."""
+    """The processes of one run. It reads /proc, which is a hundred times cheaper than asking psutil for children.
+
+    Attributes:
+        reaped_cpu: the CPU seconds of the processes that `reap` has collected, with those of their children.
+        reaped_peak: the highest peak among the same processes, in bytes.
+        returncodes: of the processes that `reap` was asked about, by id.
+    """
 
     def __init__(self) -> None:
         self.reaped_cpu = 0.0
@@ -44,27 +68,28 @@ class Tree:
         self.returncodes: dict[int, int] = {}
 
     def pids(self) -> list[int]:
-        """Parents come first, so a child that is waited for between two readings is never counted twice."""
+        """List the descendants. Parents come first, so a child that is waited for meanwhile is never counted twice."""
         found = [os.getpid()]
         for pid in found:
-            with suppress(*_GONE):
-                for thread in os.listdir(f"/proc/{pid}/task"):
-                    with suppress(*_GONE):
-                        found += map(int, _read(f"/proc/{pid}/task/{thread}/children").split())
+            for thread in procfs.threads(pid):
+                with suppress(*GONE):
+                    found += map(int, procfs.read(f"{pid}/task/{thread}/children").split())
         return list(dict.fromkeys(found[1:]))
 
-    def readings(self) -> list[Reading]:
-        return [reading for pid in self.pids() if (reading := self.read(pid))]
+    def samples(self) -> list[ProcessSample]:
+        samples = map(self.sample, self.pids())
+        return [sample for sample in samples if sample is not None]
 
-    def read(self, pid: int) -> Reading | None:
+    def sample(self, pid: int) -> ProcessSample | None:
+        """Measure one process, unless it has gone."""
         try:
-            fields = _read(f"/proc/{pid}/stat").rpartition(b")")[2].split()
-            status = _read(f"/proc/{pid}/status")
-            if fields and fields[0] == b"Z":
+            fields = procfs.stat_fields(pid)
+            status = procfs.read(f"{pid}/status")
+            if fields and fields[_STATE] == b"Z":
                 # Where only its first thread has ended, the memory shows under the others.
-                for thread in os.listdir(f"/proc/{pid}/task")[1:2]:
-                    status = _read(f"/proc/{pid}/task/{thread}/status")
-        except _GONE:
+                for thread in procfs.threads(pid)[1:2]:
+                    status = procfs.read(f"{pid}/task/{thread}/status")
+        except GONE:
             return None
         if not fields:
             return None
@@ -72,27 +97,40 @@ class Tree:
             # The id of the process's CPU clock, which is exact where /proc counts in hundredths.
             cpu = time.clock_gettime((~pid << 3) | 2)
         except OSError:
-            cpu = (int(fields[11]) + int(fields[12])) / _TICKS
-        children_cpu = (int(fields[13]) + int(fields[14])) / _TICKS
-        memory = (_kilobytes(status, name) for name in (b"VmRSS", b"VmHWM", b"RssAnon"))
-        return Reading(pid, int(fields[1]), bool(int(fields[6]) & _PF_FORKNOEXEC), cpu, children_cpu, *memory)
+            cpu = _seconds(fields[_OWN_TICKS])
+        return ProcessSample(
+            pid=pid,
+            parent=int(fields[_PARENT]),
+            only_forked=bool(int(fields[_FLAGS]) & _PF_FORKNOEXEC),
+            cpu=cpu,
+            children_cpu=_seconds(fields[_CHILDREN_TICKS]),
+            resident=procfs.size_in(status, b"VmRSS"),
+            peak_resident=procfs.size_in(status, b"VmHWM"),
+            anonymous=procfs.size_in(status, b"RssAnon"),
+            runnable=fields[_STATE] == b"R",
+            suspended=fields[_STATE] == b"T",
+            ignores_sigchld=bool(int(fields[_IGNORED_SIGNALS]) & (1 << (signal.SIGCHLD - 1))),
+        )
 
-    def sharing(self, reading: Reading) -> Sharing:
-        """Slow: the kernel walks the process's page tables."""
+    def sharing(self, pid: int) -> Sharing:
+        """Tell a process's own pages from shared ones. This is slow: the kernel walks its page tables."""
         try:
-            rollup = _read(f"/proc/{reading.pid}/smaps_rollup")
-        except _GONE:
+            rollup = procfs.read(f"{pid}/smaps_rollup")
+        except GONE:
             # Either it has ended, or this kernel cannot tell and every page counts.
-            now = self.read(reading.pid)
-            return Sharing(*[now.resident if now else 0] * 4)
-        private = _kilobytes(rollup, b"Private_Clean") + _kilobytes(rollup, b"Private_Dirty")
+            now = self.sample(pid)
+            resident = now.resident if now else 0
+            return Sharing(resident, resident, resident, resident)
         return Sharing(
-            _kilobytes(rollup, b"Rss"), _kilobytes(rollup, b"Pss"), private, _kilobytes(rollup, b"Anonymous")
+            resident=procfs.size_in(rollup, b"Rss"),
+            proportional=procfs.size_in(rollup, b"Pss"),
+            private=procfs.size_in(rollup, b"Private_Clean") + procfs.size_in(rollup, b"Private_Dirty"),
+            anonymous=procfs.size_in(rollup, b"Anonymous"),
         )
 
     def signal(self, number: int) -> None:
         for pid in self.pids():
-            with suppress(*_GONE):
+            with suppress(*GONE):
                 os.kill(pid, number)
 
     def reap(self, wanted: int = 0) -> bool:
@@ -110,14 +148,14 @@ class Tree:
                 self.returncodes[pid] = os.waitstatus_to_exitcode(status)
 
     def kill(self) -> None:
-        """Goes on until nothing is left, since a process can fork between the listing and the signal."""
+        """Kill until nothing is left, since a process can fork between the listing and the signal."""
         while self.reap():
             self.signal(signal.SIGKILL)
             time.sleep(0.001)
 
 
 class PortableTree(Tree):
-    """Without /proc's lists of children. An orphan is followed only if it was seen before its parent ended."""
+    """A tree that does without /proc. An orphan is followed only if it was seen before its parent ended."""
 
     def __init__(self) -> None:
         import psutil
@@ -136,44 +174,33 @@ class PortableTree(Tree):
         self._known = living
         return list(living)
 
-    def read(self, pid: int) -> Reading | None:
+    def sample(self, pid: int) -> ProcessSample | None:
         try:
-            times, resident = self._known[pid].cpu_times(), self._known[pid].memory_info().rss
+            times = self._known[pid].cpu_times()
+            resident = self._known[pid].memory_info().rss
         except (KeyError, self._psutil.Error):
             return None
-        own, children = times.user + times.system, times.children_user + times.children_system
-        return Reading(pid, 0, False, own, children, resident, resident, resident)
+        return ProcessSample(
+            pid=pid,
+            parent=0,
+            only_forked=False,
+            cpu=times.user + times.system,
+            children_cpu=times.children_user + times.children_system,
+            resident=resident,
+            peak_resident=resident,
+            anonymous=resident,
+        )
 
     def reap(self, wanted: int = 0) -> bool:
         return super().reap(wanted) or bool(self.pids())
 
 
+_PROC_LISTS_CHILDREN = os.path.exists(f"/proc/self/task/{os.getpid()}/children")
+
+
 def new_tree() -> Tree:
-    return Tree() if os.path.exists(f"/proc/self/task/{os.getpid()}/children") else PortableTree()
+    return Tree() if _PROC_LISTS_CHILDREN else PortableTree()
 
 
-def start_time(pid: int) -> str | None:
-    """The boot, and the tick within it, at which the process began. With its id, that names it for good."""
-    try:
-        fields = _read(f"/proc/{pid}/stat").rpartition(b")")[2].split()
-        return (_read("/proc/sys/kernel/random/boot_id").strip() + b"/" + fields[19]).decode() if fields else None
-    except _GONE:
-        return None
-
-
-def own_memory(field: bytes) -> int:
-    """A line of this process's /proc status, in bytes; zero where there is none."""
-    try:
-        return _kilobytes(_read("/proc/self/status"), field)
-    except FileNotFoundError:
-        return 0
-
-
-def _read(path: str) -> bytes:
-    with open(path, "rb", buffering=0) as file:
-        return file.readall()
-
-
-def _kilobytes(table: bytes, field: bytes) -> int:
-    _, found, rest = table.partition(b"\n" + field + b":")
-    return int(rest.split(None, 1)[0]) * 1024 if found else 0
+def _seconds(ticks: list[bytes]) -> float:
+    return sum(map(int, ticks)) / _TICKS_A_SECOND
