@@ -1,0 +1,67 @@
+"""What makes two failures the same one, so that shrinking does not slip from one bug to another."""
+
+import re
+from collections.abc import Container
+from typing import Literal, NamedTuple
+
+from pytest_plannerbench.results.result import Result
+from pytest_plannerbench.results.status import Status
+
+Kind = Literal["crash", "invalid-plan", "false-proof", "false-optimum", "keep-if"]
+
+_COMPLAINT = re.compile(r"(?i)error|exception|assert|fatal|panic|fail|fault|what\(\)|\bbug\b")
+# Where an exception was raised: the last frame of Python's traceback, or the first of Java's.
+_PYTHON_FRAME = re.compile(r'  File "[^"]*?([^"/]+)", line (\d+)')
+_JAVA_FRAME = re.compile(r"\s+at ([\w.$<>/]+)\(")
+_SOURCE_LINE = re.compile(r"(\w+\.(?:c|cc|cpp|cxx|h|hpp|py|java|rs|go|ml|hs))\W{1,3}(?:line )?(\d+)")
+_ERROR_NUMBER = re.compile(r"(?i)\b(?:error|errno|code|bug)\W{1,3}(\d+)\b(?!\.\d)")
+_PATH_OR_ADDRESS = re.compile(r"\S*/\S*|\b0x[0-9a-f]+")
+_WORD = re.compile(r"\??[a-z_][\w-]*")
+
+
+class Failure(NamedTuple):
+    """A kind of failure, and the marks that tell it from others of its kind."""
+
+    kind: Kind
+    marks: tuple[object, ...] = ()
+
+
+def failure_of(result: Result, output: str, task_words: Container[str]) -> Failure | None:
+    """The crash or invalid plan of a run, if it has one. `output` is the end of what the planner printed."""
+    if result.status is Status.INVALID:
+        # None where the planner claims success and has no plan.
+        fault = next((plan.fault for plan in result.plans if plan.steps is None), None)
+        return Failure("invalid-plan", (fault,))
+    if result.status not in (Status.ERROR, Status.KILLED):
+        return None
+    if result.error:
+        message = f"{result.error.type}: {result.error.message}"
+    else:
+        message = _error_message(output, was_cut=result.run.signal is not None)
+    return Failure("crash", (result.run.signal, result.run.exit_code, _gist(message, task_words)))
+
+
+def _error_message(output: str, *, was_cut: bool) -> str:
+    """The line in which the planner says what went wrong, and where.
+
+    If no line reads like that, the last one is taken, unless a signal has cut the output at an arbitrary point.
+    """
+    lines = [line for line in output.splitlines() if line.strip()]
+    for index in reversed(range(len(lines))):
+        python_frame = _PYTHON_FRAME.match(lines[index])
+        if python_frame:
+            exception = next((line for line in lines[index:] if not line.startswith(" ")), "")
+            return f"{python_frame[1]}:{python_frame[2]} {exception}"
+    for index in reversed(range(len(lines))):
+        if _COMPLAINT.search(lines[index]) and not _JAVA_FRAME.match(lines[index]):
+            java_frame = _JAVA_FRAME.match("".join(lines[index + 1 : index + 2]))
+            return f"{lines[index]} {java_frame[1]}" if java_frame else lines[index]
+    return lines[-1] if lines and not was_cut else ""
+
+
+def _gist(message: str, task_words: Container[str]) -> tuple[str, ...]:
+    """A message without what changes as the task shrinks: the task's own words, paths, and most numbers."""
+    places = [f"{file}:{line}" for file, line in _SOURCE_LINE.findall(message)]
+    words = _WORD.findall(_PATH_OR_ADDRESS.sub(" ", message.lower()))
+    own_words = [word for word in words if word not in task_words and not re.search(r"\d", word)]
+    return (*places, *_ERROR_NUMBER.findall(message), *dict.fromkeys(own_words))
