@@ -13,13 +13,12 @@ from pytest_plannerbench.common.errors import UserError
 from pytest_plannerbench.experiment.details import Settings
 from pytest_plannerbench.experiment.pair import Pair
 from pytest_plannerbench.experiment.planner import Planner
-from pytest_plannerbench.reporting.claims import find_contradictions
 from pytest_plannerbench.results.result import Result
 from pytest_plannerbench.results.row import row_of
 from pytest_plannerbench.results.sandbox import Sandbox
 from pytest_plannerbench.results.status import Status
 from pytest_plannerbench.running.solve import lone_task, solve_pair
-from pytest_plannerbench.shrinking.failure import Failure, failure_of
+from pytest_plannerbench.shrinking.failure import Failure, failure_of, refutes
 
 DOMAIN_FILE = "domain.pddl"
 PROBLEM_FILE = "problem.pddl"
@@ -70,11 +69,9 @@ class PlannerCheck(msgspec.Struct, frozen=True):
 
         settings = replace(self.settings, timelimit=self.witness_seconds or self.settings.timelimit)
         evidence, _ = _solve(Pair(self.witness, task, self.seed), settings, folder)
-        claim = row_of(result, task)
-        for contradiction in find_contradictions([claim, row_of(evidence, task)], self.settings.epsilon):
-            if contradiction.claim is claim:
-                failure = Failure("false-optimum" if claim.solved else "false-proof")
-                return Observation(failure, f"{text}, but {_outcome(evidence)}", (result, evidence))
+        if refutes(row_of(evidence, task), row_of(result, task), self.settings.epsilon):
+            failure = Failure("false-optimum" if result.status is Status.SOLVED else "false-proof")
+            return Observation(failure, f"{text}, but {_outcome(evidence)}", (result, evidence))
         return Observation(None, f"{text}, and {_outcome(evidence)}", (result, evidence))
 
     def hurried(self, original: Observation) -> "PlannerCheck":

@@ -4,7 +4,11 @@ import re
 from collections.abc import Container
 from typing import Literal, NamedTuple
 
+from msgspec.structs import replace
+
+from pytest_plannerbench.reporting.claims import find_contradictions
 from pytest_plannerbench.results.result import Result
+from pytest_plannerbench.results.row import Row
 from pytest_plannerbench.results.status import Status
 
 Kind = Literal["crash", "invalid-plan", "false-proof", "false-optimum", "keep-if"]
@@ -30,7 +34,7 @@ def failure_of(result: Result, output: str, task_words: Container[str]) -> Failu
     """The crash or invalid plan of a run, if it has one. `output` is the end of what the planner printed."""
     if result.status is Status.INVALID:
         # None where the planner claims success and has no plan.
-        fault = next((plan.fault for plan in result.plans if plan.steps is None), None)
+        fault = next((getattr(plan, "cause", None) for plan in result.plans if plan.steps is None), None)
         return Failure("invalid-plan", (fault,))
     if result.status not in (Status.ERROR, Status.KILLED):
         return None
@@ -39,6 +43,13 @@ def failure_of(result: Result, output: str, task_words: Container[str]) -> Failu
     else:
         message = _error_message(output, was_cut=result.run.signal is not None)
     return Failure("crash", (result.run.signal, result.run.exit_code, _gist(message, task_words)))
+
+
+def refutes(evidence: Row, claim: Row, epsilon: float) -> bool:
+    """Whether one run's plan shows that another's claim is false, by the rule of a sweep's report."""
+    # Known bounds hold only for the original task.
+    claim = replace(claim, task=replace(claim.task, bounds=None))
+    return any(found.claim is claim for found in find_contradictions([claim, evidence], epsilon))
 
 
 def _error_message(output: str, *, was_cut: bool) -> str:

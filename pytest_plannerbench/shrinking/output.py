@@ -37,9 +37,17 @@ def test_shrunk(plannerbench):
     run = plannerbench.solve({planner})
     assert run.status not in ("ERROR", "KILLED", "INVALID"), run.reason
 '''
-_WITNESS = "    other = plannerbench.solve({witness})\n    assert other.status == \"SOLVED\", other.reason\n"
-_FALSE_PROOF = '    assert run.status != "UNSOLVABLE", f"there is a valid plan: {other.plan}"\n'
-_FALSE_OPTIMUM = '    assert run.status == "SOLVED", run.reason\n    assert run.cost {relation} other.cost {sign} {slack}\n'
+_WITNESS = """\
+    other = plannerbench.solve({witness})
+    assert other.status == "SOLVED", other.reason
+"""
+_FALSE_PROOF = """\
+    assert run.status != "UNSOLVABLE", f"there is a valid plan: {other.plan}"
+"""
+_FALSE_OPTIMUM = """\
+    assert run.status == "SOLVED", run.reason
+    assert run.cost {relation} other.cost {sign} {slack}
+"""
 _COMMAND_TEST = '''\
 """Written by `plannerbench shrink`. It fails as long as the command of --keep-if accepts the task."""
 

@@ -15,9 +15,7 @@ def edited(tree: TaskTree, edits: Edits) -> TaskTree:
     declared = declared_in(tree)
     supertypes = supertypes_in(tree)
     while edits:
-        domain, problem = (_rebuilt(definition, edits) for definition in tree)
-        assert domain and problem
-        tree = TaskTree(domain, problem)
+        tree = TaskTree(_rebuilt(tree.domain, edits) or tree.domain, _rebuilt(tree.problem, edits) or tree.problem)
         lost = declared - declared_in(tree)
         declared -= lost
         edits = _edits_of_uses(tree, lost, supertypes, declared) if lost else {}
