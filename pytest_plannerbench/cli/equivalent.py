@@ -8,7 +8,9 @@ import argparse
 import dataclasses
 import json
 
-from pytest_plannerbench.equivalence.comparison import compare_files
+from pytest_plannerbench.cli.values import positive
+from pytest_plannerbench.equivalence.comparison import BUDGET_SECONDS, compare_files
+from pytest_plannerbench.experiment.units import parse_seconds
 
 EXAMPLE = "plannerbench equivalent domain.pddl reference.pddl answer.md"
 
@@ -24,10 +26,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         action="store_true",
         help="treat the goal's objects as placeholders: match the initial states and the goals separately",
     )
+    parser.add_argument(
+        "--budget",
+        type=positive(parse_seconds),
+        default=BUDGET_SECONDS,
+        metavar="TIME",
+        help="the CPU time for the comparison; what is not proved by then is unknown (default: %(default)g s)",
+    )
     parser.add_argument("--json", action="store_true", help="print the verdict as a JSON object")
 
 
 def run(options: argparse.Namespace) -> int:
-    verdict = compare_files(options.domain, options.reference, options.candidate, options.placeholder)
+    verdict = compare_files(options.domain, options.reference, options.candidate, options.placeholder, options.budget)
     print(json.dumps(dataclasses.asdict(verdict)) if options.json else verdict)
     return _EXIT_CODES[verdict.equivalent]

@@ -7,7 +7,7 @@ it takes it out of the upper bound.
 from collections.abc import Iterable
 from contextlib import suppress
 
-from pytest_plannerbench.solving.budget import Budget, OutOfStepsError
+from pytest_plannerbench.solving.budget import NO_DEADLINE, Budget, Deadline, OutOfStepsError
 from pytest_plannerbench.solving.conservation import Conservation
 from pytest_plannerbench.solving.facts import Fact, is_negated
 from pytest_plannerbench.solving.grounding import bits, reachable_states
@@ -20,12 +20,23 @@ _VISITS = 60
 
 
 class Completion:
-    def __init__(self, invariants: Invariants, goal: frozenset[Fact], goal_state: frozenset[Fact]) -> None:
+    """The two bounds on one completed goal, as sets of atoms, and the methods that move them towards each other."""
+
+    def __init__(
+        self,
+        invariants: Invariants,
+        goal: frozenset[Fact],
+        goal_state: frozenset[Fact],
+        deadline: Deadline = NO_DEADLINE,
+    ) -> None:
+        task = invariants.task
         self._invariants = invariants
-        self._task = task = invariants.task
+        self._task = task
+        self._deadline = deadline
         self._plain = task.mask(fact for fact in task.atoms if not is_negated(fact))
         self._lower = task.mask(goal)
-        self._goal_state = self._upper = task.state(goal_state)
+        self._goal_state = task.state(goal_state)
+        self._upper = self._goal_state
         self._by_step = {action.step: action for action in task.actions}
         self._tried: set[tuple[int, int]] = set()
         self._try_single_steps()
@@ -51,12 +62,12 @@ class Completion:
         return self._upper & ~self._lower & self._plain
 
     def see(self, goal_state: frozenset[Fact]) -> None:
-        """Takes the end of another valid plan into account."""
+        """Take the end of another valid plan into account."""
         self._upper &= self._task.state(goal_state)
 
     def deduce(self) -> None:
-        """Proves what the invariants can."""
-        budget = Budget(_DEDUCTION_STEPS)
+        """Prove what the invariants can."""
+        budget = Budget(_DEDUCTION_STEPS, self._deadline)
         before = -1
         with suppress(OutOfStepsError):
             while self._open and before != self._lower:
@@ -67,7 +78,9 @@ class Completion:
                         self._lower |= 1 << atom
 
     def apply_conservation_laws(self, facts: Iterable[Fact]) -> None:
-        laws, budget = Conservation(self._invariants), Budget(_DEDUCTION_STEPS)
+        """Prove those of these facts that a conservation law forces."""
+        laws = Conservation(self._invariants)
+        budget = Budget(_DEDUCTION_STEPS, self._deadline)
         false = self._invariants.excluded_by(self._lower)
         with suppress(OutOfStepsError):
             for atom in bits(self._task.mask(facts) & self._open):
@@ -76,7 +89,7 @@ class Completion:
         self.deduce()
 
     def search(self, facts: Iterable[Fact], steps_each: int, total: Budget) -> None:
-        """Looks for a goal state without each of these facts. A search that runs dry proves the fact."""
+        """Look for a goal state without each of these facts. A search that runs dry proves the fact."""
         for atom in bits(self._task.mask(facts)):
             if self._open >> atom & 1 and (atom, steps_each) not in self._tried:
                 self._tried.add((atom, steps_each))
@@ -86,17 +99,20 @@ class Completion:
                         self._search_from(start, atom, steps_each, total)
 
     def enumerate_states(self, steps: int) -> None:
-        """Settles everything if the state space is small enough."""
+        """Settle everything if the state space is small enough."""
+        if not self._open:
+            return
         with suppress(OutOfStepsError):
-            for state in reachable_states(self._task, Budget(steps)) if self._open else ():
+            for state in reachable_states(self._task, Budget(steps, self._deadline)):
                 if not self._lower & ~state:
                     self._upper &= state
             self._lower |= self._open
 
     def _search_from(self, start: int, atom: int, steps: int, total: Budget) -> None:
+        """Look for a goal state without the atom, and charge the steps to `total`."""
         actions = self._invariants.actions
         allowed = min(total.left, steps + _VISITS * len(actions))
-        budget = Budget(allowed)
+        budget = Budget(allowed, self._deadline)
         with suppress(OutOfStepsError):
             plan = find_plan_without(atom, actions, start, self._lower, len(self._task.atoms), budget)
             if plan is not None:
@@ -109,6 +125,7 @@ class Completion:
         total.left -= allowed - budget.left
 
     def _try_single_steps(self) -> None:
+        """Take out of the upper bound what one step from the known goal state deletes, without leaving the goal."""
         for action in self._invariants.actions:
             if not action.delete & self._lower and not action.pre & ~self._goal_state:
                 self._upper &= ~action.delete

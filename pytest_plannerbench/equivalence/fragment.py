@@ -12,24 +12,27 @@ _COST = m.Fluent("total-cost")
 
 
 class BeyondStripsError(Exception):
-    """Its text names the feature."""
+    """A domain or a problem is not STRIPS. The message names the feature."""
 
 
 def strips_domain(domain: m.Domain) -> StripsDomain:
+    """The domain as STRIPS. Raises `BeyondStripsError` if it is none."""
     if domain.unsupported:
         raise BeyondStripsError(domain.unsupported[0])
     if domain.derived:
         raise BeyondStripsError("derived predicates")
     if domain.constraints != m.TRUE:
         raise BeyondStripsError("constraints")
-    return StripsDomain(
-        {name: tuple(_admitted(p, domain) for p in parameters) for name, parameters in domain.predicates.items()},
-        {name: _type_name(types) for name, types in domain.constants.items()},
-        {name: _schema(action, domain) for name, action in domain.actions.items()},
-    )
+    predicates = {}
+    for name, parameters in domain.predicates.items():
+        predicates[name] = tuple(_admitted(parameter, domain) for parameter in parameters)
+    constants = {name: _type_name(types) for name, types in domain.constants.items()}
+    schemas = {name: _schema(action, domain) for name, action in domain.actions.items()}
+    return StripsDomain(predicates, constants, schemas)
 
 
 def problem_graph(domain: m.Domain, problem: m.Problem) -> ProblemGraph:
+    """The problem as two scenes. Raises `BeyondStripsError` if it is not STRIPS."""
     if problem.unsupported:
         raise BeyondStripsError(problem.unsupported[0])
     if problem.timed:
@@ -43,13 +46,29 @@ def problem_graph(domain: m.Domain, problem: m.Problem) -> ProblemGraph:
     return ProblemGraph(init, SceneGraph(init.objects, goal))
 
 
+def require_declared_names(domain: StripsDomain, graph: ProblemGraph) -> None:
+    """Refuse a problem if an effect or an equality names an object that neither it nor the domain declares.
+
+    Any other condition on such an object is simply never true.
+    """
+    for schema in domain.schemas.values():
+        equalities = [fact for fact in schema.needs + schema.forbids if fact[0] == EQUALS]
+        for fact in (*schema.adds, *schema.deletes, *equalities):
+            for term in fact[1:]:
+                if term not in schema.parameters and term not in graph.init.objects:
+                    raise BeyondStripsError(f"the undeclared object {term} in the action {schema.name}")
+
+
 def lifted_task(domain: StripsDomain, graph: ProblemGraph) -> LiftedTask:
     """The problem in the form that is grounded."""
     return LiftedTask(domain, graph.init.objects, graph.init.facts, graph.goal.facts)
 
 
 def initial_scene(domain: m.Domain, problem: m.Problem) -> SceneGraph:
-    """A function's value becomes two facts: that it has one, which actions may need, and which it is."""
+    """The initial state as a scene.
+
+    A function's value becomes two facts: that it has one, which actions may need, and which it is.
+    """
     facts = set(problem.facts)
     for (function, *arguments), value in problem.values.items():
         if function != _COST.function:
@@ -69,12 +88,15 @@ def _type_name(types: Iterable[str]) -> str:
 
 
 def _admitted(parameter: m.Parameter, domain: m.Domain) -> frozenset[str]:
+    """The types that a parameter's value may be declared with, subtypes included."""
     admitted = set(parameter.types)
     if "object" in admitted:
         return frozenset(admitted.union(domain.types, *domain.constants.values()))
-    while below := {name for name, parents in domain.types.items() if admitted.intersection(parents)} - admitted:
-        admitted |= below
-    return frozenset(admitted)
+    while True:
+        subtypes = {name for name, parents in domain.types.items() if admitted.intersection(parents)}
+        if subtypes <= admitted:
+            return frozenset(admitted)
+        admitted |= subtypes
 
 
 def _schema(action: m.Action | m.DurativeAction, domain: m.Domain) -> Schema:
@@ -87,12 +109,12 @@ def _schema(action: m.Action | m.DurativeAction, domain: m.Domain) -> Schema:
     deletes = dict.fromkeys((atom.predicate, *atom.args) for effect in action.effects for atom in effect.deletes)
     parameters = {parameter.name: _admitted(parameter, domain) for parameter in action.parameters}
     terms = {term for fact in (*literals, *adds, *deletes) for term in fact[1:]}
-    if action.variables or len(parameters) < len(action.parameters) or terms - {*parameters, *domain.constants}:
-        raise BeyondStripsError(f"undeclared or repeated names in the action {action.name}")
-    if any(
-        name not in domain.predicates or len(domain.predicates[name]) != len(rest) for name, *rest in adds | deletes
-    ):
-        raise BeyondStripsError(f"an undeclared predicate in the action {action.name}")
+    unbound = [term for term in terms if term.startswith("?") and term not in parameters]
+    if action.variables or unbound or len(parameters) < len(action.parameters):
+        raise BeyondStripsError(f"undeclared or repeated variables in the action {action.name}")
+    for predicate, *arguments in adds | deletes:
+        if predicate not in domain.predicates or len(domain.predicates[predicate]) != len(arguments):
+            raise BeyondStripsError(f"an undeclared predicate in the action {action.name}")
     return Schema(
         action.name,
         parameters,
@@ -104,8 +126,9 @@ def _schema(action: m.Action | m.DurativeAction, domain: m.Domain) -> Schema:
 
 
 def _needed_for_costs(action: m.Action) -> Iterator[Fact]:
-    """Costs do not change which states are reachable, except that an undefined one forbids the action."""
-    for update in (update for effect in action.effects for update in effect.updates):
+    """The facts that say that the action's cost is defined. Costs do not otherwise change what is reachable."""
+    updates = [update for effect in action.effects for update in effect.updates]
+    for update in updates:
         if update.operator != "increase" or update.target != _COST or update.value == _COST:
             raise BeyondStripsError("numeric effects")
         if isinstance(update.value, m.Fluent):
@@ -115,6 +138,7 @@ def _needed_for_costs(action: m.Action) -> Iterator[Fact]:
 
 
 def _literals(condition: m.Condition, place: str) -> Iterator[Fact]:
+    """The facts and negated facts of a conjunction. `place` says where it stands, for the error."""
     for part in m.conjuncts(condition):
         match part.body if isinstance(part, m.Not) else part:
             case m.Atom(predicate, arguments):

@@ -20,7 +20,7 @@ _NEGATIONS_TESTED = 8
 
 
 class Goal:
-    """The completed goal contains `proved`, and lies within `proved` and `undecided`."""
+    """What is known of a problem's completed goal: it contains `proved`, and lies within `proved` and `undecided`."""
 
     def __init__(self, problem: StripsProblem) -> None:
         self._problem = problem
@@ -30,40 +30,48 @@ class Goal:
         self._completion = None
         fluent = problem.domain.fluent_predicates()
         self.static = frozenset(fact for fact in graph.init.facts if fact[0] not in fluent)
-        self.proved = self.static | problem.without_negations.goal.facts if completed is None else completed
+        self.proved = completed if completed is not None else self.static | problem.without_negations.goal.facts
         self.negations = problem.negations
         # One that no set of plain facts could replace, if such a one is known.
         self.essential_negation: Fact | None = None
-        if self.negations and (invariants := problem.invariants):
-            self.negations = invariants.not_implied(self.negations, invariants.task.mask(self.proved))
-        self.undecided = state - self.proved if completed is None or self.negations else frozenset()
+        if self.negations and problem.invariants:
+            true = problem.invariants.task.mask(self.proved)
+            self.negations = problem.invariants.not_implied(self.negations, true)
+        self.undecided: frozenset[Fact] = frozenset()
+        if completed is None or self.negations:
+            self.undecided = state - self.proved
         if not self.is_exact and problem.invariants:
-            self._completion = Completion(problem.invariants, self.proved | self.negations, state)
+            self._completion = Completion(problem.invariants, self.proved | self.negations, state, problem.deadline)
             self._update()
-        self._short_searches = Budget(_TOTAL_STEPS)
-        self._long_searches = Budget(_TOTAL_STEPS)
+        self._short_searches = Budget(_TOTAL_STEPS, problem.deadline)
+        self._long_searches = Budget(_TOTAL_STEPS, problem.deadline)
         self._planner_calls = _PLANNER_CALLS
+        # What Fast Downward said, if it could not take the problem.
+        self.planner_refusal: str | None = None
         self._enumerated = False
 
     @property
     def is_exact(self) -> bool:
+        """Whether `proved` is the whole completed goal."""
         return not self.undecided and not self.negations
 
     def work(self, effort: "Effort", facts: Iterable[Fact]) -> None:
-        """Tries to settle these undecided facts."""
-        if wanted := sorted(self.undecided.intersection(facts)):
+        """Try to settle these undecided facts by one method."""
+        wanted = sorted(self.undecided.intersection(facts))
+        if wanted:
             effort(self, wanted)
             self._update()
 
     def _update(self) -> None:
         if self._completion:
-            self.proved, self.undecided = self._completion.proved, self._completion.undecided
+            self.proved = self._completion.proved
+            self.undecided = self._completion.undecided
             self.negations = self._completion.negations
             if not self.undecided:
                 self._test_negations()
 
     def _test_negations(self) -> None:
-        """With the plain facts complete, a negation either follows from them or says what they cannot."""
+        """Drop the negations that follow from the complete plain facts, until one is found that does not."""
         for fact in sorted(self.negations)[:_NEGATIONS_TESTED]:
             violable = self._problem.can_reach(self.proved | {negation(fact)})
             if violable:
@@ -92,24 +100,30 @@ class Goal:
             self._completion.search(facts, _LONG_SEARCH_STEPS, self._long_searches)
 
     def ask_planner(self, facts: list[Fact]) -> None:
+        """Have Fast Downward look for a goal state without each of these facts."""
         for fact in facts:
             if fact in self.undecided and self._planner_calls:
                 self._planner_calls -= 1
-                plan, _ = lama_first(self._problem.statement, _PLANNER_SECONDS, without=fact)
-                if plan is None:
+                attempt = lama_first(self._problem.statement, self._problem.deadline, _PLANNER_SECONDS, without=fact)
+                if not attempt.searched:
+                    self.planner_refusal = attempt.ending
+                if attempt.plan is None:
                     # The fact is probably implied, and so are its like; no planner's word could settle that.
                     self._planner_calls = 0
                     return
-                state = self._problem.end_of(plan)
+                state = self._problem.end_of(attempt.plan)
                 self.undecided &= state
                 if self._completion:
                     self._completion.see(state)
 
 
 def _ask_oracle(problem: StripsProblem, goal_state: frozenset[Fact]) -> frozenset[Fact] | None:
-    """The end of a validated plan may show at once that the oracle is wrong."""
-    completed = problem.oracle.completed_goal(problem.without_negations) if problem.oracle else None
-    if problem.oracle and completed and (wrong := completed - goal_state):
+    """The oracle's completed goal, if it gives one. The end of a validated plan may show at once that it is wrong."""
+    if not problem.oracle:
+        return None
+    completed = problem.oracle.completed_goal(problem.without_negations)
+    wrong = completed - goal_state if completed else None
+    if wrong:
         raise UserError(
             f"{problem.oracle.name}.fully_specify is wrong: it adds {show_some(wrong)}, "
             "but a valid plan ends without. Test it with check_oracle."

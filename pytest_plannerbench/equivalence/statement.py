@@ -7,8 +7,9 @@ from functools import lru_cache
 
 from msgspec import structs
 
+from pytest_plannerbench.common.listing import first_few
 from pytest_plannerbench.equivalence.extraction import end_of_form, extract_problem
-from pytest_plannerbench.equivalence.fragment import problem_graph, strips_domain
+from pytest_plannerbench.equivalence.fragment import problem_graph, require_declared_names, strips_domain
 from pytest_plannerbench.equivalence.graphs import ProblemGraph
 from pytest_plannerbench.pddl import Domain, PddlError, Problem, parse_domain, parse_problem
 from pytest_plannerbench.pddl import model as m
@@ -22,17 +23,22 @@ _EPSILON = 0.001
 
 @dataclass(frozen=True, eq=False)
 class Statement:
+    """A problem with its domain, each as text and as the reader's model."""
+
     domain_text: str
     domain: Domain
     text: str
     problem: Problem
 
     def strips(self) -> tuple[StripsDomain, ProblemGraph]:
-        """Raises `BeyondStripsError` if there is no such form."""
-        return strips_domain(self.domain), problem_graph(self.domain, self.problem)
+        """The domain and the problem as STRIPS. Raises `BeyondStripsError` if they are not."""
+        domain = strips_domain(self.domain)
+        graph = problem_graph(self.domain, self.problem)
+        require_declared_names(domain, graph)
+        return domain, graph
 
     def with_goal(self, facts: Iterable[Fact]) -> "Statement":
-        """For validating plans only: the text keeps its goal."""
+        """The same problem with another goal, for validating plans only: the text keeps its goal."""
         goal = m.And(tuple(m.Atom(fact[0], fact[1:]) for fact in sorted(facts)))
         return replace(self, problem=structs.replace(self.problem, goal=goal))
 
@@ -42,30 +48,36 @@ class Statement:
 
 @lru_cache(maxsize=32)
 def read_domain_text(text: str, source: str) -> Domain:
-    return parse_domain(_with_newlines(text), source)
+    return parse_domain(with_newlines(text), source)
 
 
 def read_statement(domain_text: str, domain: Domain, text: str, source: str) -> Statement:
-    """Raises `PddlError` unless the text holds a problem that fits the domain."""
-    definition = extract_problem(_with_newlines(text))
+    """The problem that stands in a text. Raises `PddlError` unless there is one that fits the domain."""
+    definition = extract_problem(with_newlines(text))
     problem = parse_problem(definition, domain, source)
-    if faults := misfits(domain, structs.replace(problem, facts=problem.facts | _denied_at_start(definition))):
-        more = f"; and {len(faults) - 3} more" if len(faults) > 3 else ""
-        raise PddlError(f"{source}: does not fit the domain {domain.name}: {'; '.join(faults[:3])}{more}.")
-    return Statement(_with_newlines(domain_text), domain, definition, problem)
+    mentioned = problem.facts | _denied_at_start(definition)
+    faults = misfits(domain, structs.replace(problem, facts=mentioned))
+    if faults:
+        raise PddlError(f"{source}: does not fit the domain {domain.name}: {first_few(faults, 3, '; ')}.")
+    return Statement(with_newlines(domain_text), domain, definition, problem)
 
 
 def _denied_at_start(definition: str) -> set[Fact]:
-    """The reader drops `(not ...)` from the initial state, since it says nothing. Its names must still be declared."""
+    """The facts that the initial state negates. The reader drops them, but their names must still be declared."""
     text = without_comments(definition)
-    inits = (text[found.start() : end_of_form(text, found.start())] for found in re.finditer(r"\(\s*:init\b", text))
-    return {tuple(fact.split()) for init in inits for fact in re.findall(r"\(\s*not\s*\(\s*(\w[^()]*)\)", init)}
+    denied = set()
+    for section in re.finditer(r"\(\s*:init\b", text):
+        init = text[section.start() : end_of_form(text, section.start())]
+        for fact in re.findall(r"\(\s*not\s*\(\s*(\w[^()]*)\)", init):
+            denied.add(tuple(fact.split()))
+    return denied
 
 
 def without_comments(text: str) -> str:
-    """And in lower case."""
+    """The text without comments, and in lower case."""
     return re.sub(r";.*", "", text).lower()
 
 
-def _with_newlines(text: str) -> str:
+def with_newlines(text: str) -> str:
+    """The text with bare newlines and without a byte order mark, as if it had been read from a file."""
     return text.replace("\r\n", "\n").replace("\r", "\n").removeprefix("\ufeff")

@@ -1,1 +1,1 @@
-"""A modelling study: the answers of its authors, their stored verdicts and the tally."""
+"""A modelling study: the problems and plans that its authors wrote, their stored verdicts and the tally."""

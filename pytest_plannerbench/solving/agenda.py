@@ -15,10 +15,15 @@ _FEWEST_LAYERS = 4
 
 
 def plan_in_stages(invariants: Invariants, goal: int, budget: Budget) -> list[Fact] | None:
-    """A fact that the finished ones stand in the way of is achieved alone, and then the agenda starts again."""
+    """A plan that achieves the goal's atoms one after another, if this finds one.
+
+    A fact that the finished ones stand in the way of is achieved alone, and then the agenda starts again.
+    """
     by_step = {action.step: action for action in invariants.actions}
     agenda = _ordered(invariants, goal)
-    state, plan, done = invariants.task.init, list[Fact](), 0
+    state = invariants.task.init
+    plan: list[Fact] = []
+    done = 0
     restarts = len(agenda)
     while restarts and budget.left > 0:
         atom = next((atom for atom in agenda if not done >> atom & 1), None)
@@ -27,7 +32,8 @@ def plan_in_stages(invariants: Invariants, goal: int, budget: Budget) -> list[Fa
         done |= 1 << atom
         steps = _stage(invariants, state, done, budget) if done & ~state else []
         if steps is None:
-            steps, done = _stage(invariants, state, 1 << atom, budget), 0
+            steps = _stage(invariants, state, 1 << atom, budget)
+            done = 0
             restarts -= 1
             if not steps:
                 return None
@@ -38,8 +44,10 @@ def plan_in_stages(invariants: Invariants, goal: int, budget: Budget) -> list[Fa
 
 
 def _stage(invariants: Invariants, state: int, goal: int, total: Budget) -> list[Fact] | None:
+    """A plan for one stage, from a short search whose steps are charged to `total`."""
     allowed = 20_000 + _VISITS * len(invariants.actions)
-    budget, steps = Budget(allowed), None
+    budget = Budget(allowed, total.deadline)
+    steps = None
     with suppress(OutOfStepsError):
         steps = find_plan(invariants.actions, state, goal, budget)
     total.left -= allowed - budget.left
@@ -47,7 +55,7 @@ def _stage(invariants: Invariants, state: int, goal: int, total: Budget) -> list
 
 
 def _ordered(invariants: Invariants, goal: int) -> list[int]:
-    """An atom comes before those that must be false to achieve it. Empty if that gives little order."""
+    """The goal's atoms, each before those that must be false to achieve it. Empty if that gives little order."""
     later: dict[int, int] = {}
     for action in invariants.actions:
         for atom in bits(action.add & goal):

@@ -23,15 +23,27 @@ class Schema:
 
 @dataclass(frozen=True)
 class StripsDomain:
+    """A domain whose actions have only literals as conditions and effects."""
+
     # For each argument of each predicate, the types that it admits, subtypes included.
     predicates: Mapping[str, tuple[frozenset[str], ...]]
     constants: Mapping[str, str]
     schemas: Mapping[str, Schema]
 
     def fluent_predicates(self) -> set[str]:
+        """The predicates that some action changes."""
         return {fact[0] for schema in self.schemas.values() for fact in schema.adds + schema.deletes}
 
+    def fixed_names(self) -> set[str]:
+        """The objects that the domain names: its constants, and any that its actions use without declaring them."""
+        names = set(self.constants)
+        for schema in self.schemas.values():
+            for fact in schema.needs + schema.forbids + schema.adds + schema.deletes:
+                names.update(term for term in fact[1:] if term not in schema.parameters)
+        return names
+
     def final_state(self, init: Iterable[Fact], valid_plan: Iterable[Fact]) -> frozenset[Fact]:
+        """The state after a plan, whose preconditions are not checked."""
         state = set(init)
         for name, *arguments in valid_plan:
             schema = self.schemas[name]
@@ -54,9 +66,10 @@ class LiftedTask:
 
 
 def bind(facts: Iterable[Fact], binding: Mapping[str, str]) -> list[Fact]:
+    """The facts with their parameters replaced by objects."""
     return [tuple([binding.get(term, term) for term in fact]) for fact in facts]
 
 
 def is_of(declared: str, types: frozenset[str]) -> bool:
-    """An object that was declared with several types has them all, with spaces between."""
+    """Whether an object of the declared type fits. Several declared types stand with spaces between them."""
     return not types.isdisjoint(declared.split())

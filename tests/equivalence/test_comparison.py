@@ -5,6 +5,7 @@ import os
 import re
 import subprocess
 import sys
+import time
 from itertools import pairwise
 from pathlib import Path
 from random import Random
@@ -225,12 +226,81 @@ def test_a_mismatch_of_incomplete_goals_is_unknown(monkeypatch):
     monkeypatch.setattr("pytest_plannerbench.equivalence.decision.EFFORTS", (goals.Goal.use_stronger_invariants,))
     verdict = compare_problems(UNKNOWN_BLOCKS, problem("(rests c b)"), problem("(rests c b) (floor b)"))
     assert verdict.equivalent is None
-    assert "the steps ran out" in verdict.reason
+    assert "it is not clear whether" in verdict.reason
 
 
 def test_an_unfinished_isomorphism_test_is_unknown(monkeypatch):
     monkeypatch.setattr(comparison, "ISOMORPHISM_STEPS", 1)
     assert answers(BLOCKS, REFERENCE, re.sub(r"\ba\b", "z", REFERENCE)) == (True, True, None)
+
+
+GARAGE = """(define (domain d) (:predicates (have ?x) (stored ?x) (tight ?x) (loose ?x))
+    (:action fetch :parameters (?x) :precondition (stored ?x) :effect (and (have ?x) (not (stored ?x))))
+    (:action loosen :parameters (?x) :precondition (and (have wrench) (tight ?x))
+     :effect (and (loose ?x) (not (tight ?x)))))"""
+
+
+def garage(goal, init="(stored wrench) (stored jack) (tight nut)", objects="wrench jack nut"):
+    return problem(goal, init, objects)
+
+
+def test_an_object_that_the_domain_uses_without_declaring_it_is_a_constant():
+    assert answers(GARAGE, garage("(loose nut)"), garage("(loose nut)")) == (True, True, True)
+    assert answers(GARAGE, garage("(loose nut)"), garage("(loose nut) (have wrench)")) == (True, True, True)
+    assert answers(GARAGE, garage("(have wrench)"), garage("(have jack)")) == (True, True, False)
+    without_it = garage("(loose nut)").replace("wrench", "spanner")
+    assert answers(GARAGE, garage("(loose nut)"), without_it) == (True, False, False)
+
+
+def test_a_planner_that_cannot_read_the_task_decides_nothing_and_is_quoted(monkeypatch):
+    monkeypatch.setattr(solvability, "_GROUNDING_STEPS", 0)
+    verdict = compare_problems(GARAGE, garage("(loose nut)"), garage("(loose nut)"))
+    assert verdict.equivalent is True
+    assert verdict.solvable is None
+    assert "Fast Downward could not take the task" in verdict.reason
+    assert "wrench" in verdict.reason
+
+
+@pytest.mark.parametrize(
+    ("brought", "note"),
+    [
+        (GARAGE, None),
+        (GARAGE.replace("?x", "?thing").replace("(domain d)", "(domain other) (:requirements :strips)"), None),
+        (GARAGE.replace("(have wrench) (tight ?x)", "(tight ?x) (have wrench)"), None),
+        (GARAGE.replace("(have wrench)", ""), "which differs in the action loosen"),
+        (GARAGE.replace("(:predicates", "(:predicates (rusty ?x)"), "which differs in the predicate rusty"),
+        (GARAGE.replace(":effect", ":result"), "which cannot be read"),
+    ],
+    ids=["same", "renamed", "reordered", "action", "predicate", "malformed"],
+)
+def test_an_answers_own_domain_is_named_if_it_differs(brought, note):
+    verdict = compare_problems(GARAGE, garage("(loose nut)"), f"```\n{brought}\n```\nAnd: {garage('(loose nut)')}")
+    assert verdict.equivalent is True
+    if note:
+        assert f"brings a domain of its own, {note}" in verdict.reason
+    else:
+        assert "domain" not in verdict.reason
+
+
+def test_an_own_domain_explains_why_a_problem_does_not_fit():
+    brought = GARAGE.replace("(:predicates", "(:predicates (rusty ?x)")
+    verdict = compare_problems(GARAGE, garage("(loose nut)"), brought + garage("(rusty nut)"))
+    assert verdict.parseable is False
+    assert "'rusty' is not declared; the answer brings a domain of its own" in verdict.reason
+
+
+def test_a_pair_ends_with_its_budget():
+    start = time.process_time()
+    verdict = compare_problems(BLOCKS, rebuilt_tower(50), rebuilt_tower(50, "(not (floor b0))"), budget=0.5)
+    assert time.process_time() - start < 3
+    assert verdict.equivalent is None
+    assert "the budget of 0.5 CPU seconds ran out" in verdict.reason
+
+
+def test_problems_can_differ_although_the_budget_ends_the_search_for_a_plan():
+    verdict = compare_problems(UNKNOWN_BLOCKS, REFERENCE, rebuilt_tower(60), budget=0.2)
+    assert verdict.solvable is None
+    assert verdict.equivalent is False
 
 
 def test_the_reason_does_not_depend_on_hash_order(tmp_path):
@@ -256,6 +326,7 @@ def test_the_reason_does_not_depend_on_hash_order(tmp_path):
         ("(rests a a)", [], 1, "not solvable: "),
         ("(rests a", [], 1, "not parseable: "),
         ("(or (held a) (held b))", [], 3, "unknown: "),
+        ("(rests c b) (rests b a)", ["--budget", "1m"], 0, "equivalent: "),
     ],
 )
 def test_the_command(tmp_path, capsys, goal, flags, code, start):

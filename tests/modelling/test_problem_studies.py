@@ -11,8 +11,9 @@ import pytest
 from pytest_plannerbench.common.errors import UserError
 from pytest_plannerbench.equivalence.comparison import Verdict
 from pytest_plannerbench.modelling.answers import load_answers
+from pytest_plannerbench.modelling.judging import verdict_on_problem
 from pytest_plannerbench.modelling.tally import write_analysis
-from pytest_plannerbench.modelling.verdict_files import read_verdict, write_verdict
+from pytest_plannerbench.modelling.verdict_files import StoredComparison, read_verdict, store_comparison
 from pytest_plannerbench.results.sandbox import Sandbox
 
 EXAMPLE = Path(__file__).parents[2] / "docs/examples/modelling"
@@ -71,14 +72,29 @@ def test_a_faulty_reference_stops_the_session_before_it_starts(study):
 def test_a_changed_answer_counts_as_missing_and_a_later_format_is_refused(study):
     sandbox = Sandbox(study / "sandbox")
     for answer in load_answers(study):
-        write_verdict(sandbox, answer, Verdict(True, None, None, "open"))
+        store_comparison(sandbox, answer, Verdict(True, None, None, "open"))
     file = study / "answers/hasty.jsonl"
     file.write_text(file.read_text().replace("(at b1 s2)", "(on b1 s2)"))
     assert "missing" in write_analysis(sandbox, load_answers(study))
     assert counts(study) == {"careful": [3, 3, 0, 0, 3, 0], "hasty": [2, 2, 0, 0, 2, 1]}
     (study / "sandbox/results/careful/tidy-up.json").write_text('{"format-version": 2}')
     with pytest.raises(UserError, match="Upgrade"):
-        read_verdict(sandbox, load_answers(study)[0])
+        read_verdict(sandbox, load_answers(study)[0], StoredComparison)
+
+
+def test_a_verdict_of_the_first_release_is_current():
+    released = Path(__file__).parents[1] / "fixtures/release-1/modelling"
+    sandbox = Sandbox(released / "stored")
+    stored = [read_verdict(sandbox, answer, StoredComparison) for answer in load_answers(released)]
+    assert [verdict.equivalent for verdict in stored] == [True, False]
+
+
+def test_an_unknown_is_judged_again_once_the_budget_is_larger(study):
+    sandbox = Sandbox(study / "sandbox")
+    store_comparison(sandbox, load_answers(study)[0], Verdict(True, None, None, "open"))
+    assert verdict_on_problem(sandbox, load_answers(study)[0], reuse=True).equivalent is None
+    (study / "modelling.json").write_text('{"domains": "domains", "budget": "2m"}')
+    assert verdict_on_problem(sandbox, load_answers(study)[0], reuse=True).equivalent is True
 
 
 def test_answers_are_read_as_people_save_them(study):

@@ -1,0 +1,261 @@
+"""What each line of a written answer is: steps, prose or layout.
+
+This module only takes off what people and language models put around a step, such as list numbers, Markdown and
+remarks. Whether what is left is a step, the plan reader says.
+"""
+
+import re
+from collections.abc import Collection
+from dataclasses import dataclass, field
+from enum import Enum, auto
+
+from pytest_plannerbench.pddl import Domain, PddlError, Problem
+from pytest_plannerbench.pddl.numbers import NUMBER
+from pytest_plannerbench.pddl.plans import Step, parse_plan
+
+_FENCE = re.compile(r"\s*+(?:```|~~~)[`~]*+[\w+-]*+\s*+")
+_DECORATION = re.compile(r"\*\*|[`\"|$\\“”\ufeff\u200b]|</?\w++>|[\[(]plan(?:[ _](?:start|end))?[\])]")
+_BULLET = re.compile(r"(?:[-*+•>–]|[a-z][.)]|\d++(?:\.\d++)++\.?)\s++")  # noqa: RUF001
+_NUMBER = re.compile(
+    r"(?:#++\s*+)?(?:(?:step|action|phase|part|stage)\s*+(\d{1,9}+)(?!\.\d)\s*+[-.):—]?"
+    r"|\((\d{1,9})\)|\[(\d{1,9})\]|(\d{1,9}+)\s*+(?:[-.):](?!\d)|(?=\()))\s*+"
+)
+_STAMP = re.compile(rf"({NUMBER})\s*+:\s*+")
+_DURATION = re.compile(rf"\s*+\[\s*+{NUMBER}\s*+\]")
+# What opens a plan that is written as one expression or as a JSON list.
+_WRAPPER = re.compile(
+    r"(?:\(\s*+define\s*+\(\s*+plan\b[^()]*+\)|\(\s*+:?(?:plan|steps|actions|solution)\b(?:\s++[\w-]++\s*+$)?"
+    r"|\(\s*+:domain\b[^()]*+\)|:(?:plan|steps)\b|\(\s*+:(?:step|action)\s*+\d*+(?=\s*+\()"
+    r"|\((?=\s*+(?:[(;]|$))|[\s\[\]{}'])*+"
+)
+_CONNECTOR = r"(?:first|then|next|finally|and|after that|afterwards|followed by)\b"
+_LEADING_CONNECTORS = re.compile(rf"(?:{_CONNECTOR}[\s,]*+)*+")
+_SEPARATOR = re.compile(rf"(?:[\s,'→]|[-=]>|;(?=\s*+\()|{_CONNECTOR})*+")
+_GROUP = re.compile(r"\(([^()]*+)\)")
+_CALL = re.compile(r"(?<![\w-])([^\W\d][\w-]*+)\(([^()]*+)\)")
+_NAME = re.compile(r"\w[\w.-]*+")
+_COMMENT = re.compile(r";|//|#")
+_WORD = re.compile(r"\w")
+# A parenthesis is an aside if it starts with one of the first words, or has one of the second.
+_OPENS_AN_ASIDE = re.compile(
+    r"i|we|its|the|this|that|these|no|not|now|of|or|and|so|as|if|for|by|with|to|from|onto|since|because|see|note"
+    r"|assuming|already|also|only|again|steps?|optimal|e\.g\.|i\.e\.|\d++"
+)
+_WITHIN_AN_ASIDE = re.compile(r"is|are|was|be|has|have|can|will|it|which|each")
+_PDDL_WORDS = ("and", "not", "or", "domain", "problem")
+
+
+class Kind(Enum):
+    """What a line is, judged by itself."""
+
+    BLANK = auto()
+    FENCE = auto()
+    # A comment, or the brackets around a plan.
+    LAYOUT = auto()
+    STEPS = auto()
+    # It starts like a step, and is none.
+    DAMAGED = auto()
+    # It looks like steps, but names only predicates.
+    FACTS = auto()
+    # A sentence with steps in it.
+    MENTION = auto()
+    PROSE = auto()
+
+
+@dataclass(frozen=True)
+class Vocabulary:
+    """The names of a task. They tell steps from facts and from English."""
+
+    actions: Collection[str]
+    predicates: Collection[str]
+    objects: Collection[str]
+
+    @classmethod
+    def of(cls, domain: Domain, problem: Problem) -> "Vocabulary":
+        predicates = {*domain.predicates, *domain.derived, *domain.functions, *_PDDL_WORDS}
+        return cls(domain.actions, predicates.difference(domain.actions), {*domain.constants, *problem.objects})
+
+    def is_aside(self, step: Step) -> bool:
+        """Whether these words in parentheses are English, rather than a step with an invented action."""
+        if step.name in self.actions:
+            return False
+        if _OPENS_AN_ASIDE.fullmatch(step.name):
+            return True
+        return any(_WITHIN_AN_ASIDE.fullmatch(word) for word in (step.name, *step.args) if word not in self.objects)
+
+
+@dataclass
+class Line:
+    """One line of an answer."""
+
+    # Its place in the answer, from 1.
+    position: int
+    text: str
+    fenced: bool
+    kind: Kind = Kind.PROSE
+    # The text in lower case, without its number or bullet and without Markdown.
+    content: str = ""
+    number: int | None = None
+    bullet: bool = False
+    steps: list[Step] = field(default_factory=list)
+    # The words before a colon that the steps follow.
+    label: str = ""
+    # Whether the line says something about its steps, other than in a comment.
+    has_remark: bool = False
+
+    @property
+    def is_item(self) -> bool:
+        return self.bullet or self.number is not None
+
+    @property
+    def indent(self) -> int:
+        return len(self.text) - len(self.text.lstrip())
+
+
+def read_lines(answer: str, vocabulary: Vocabulary) -> list[Line]:
+    """The answer's lines, each with its kind and its steps."""
+    lines = []
+    fenced = False
+    for position, text in enumerate(answer.split("\n"), 1):
+        line = Line(position, text, fenced)
+        if not text.strip():
+            line.kind = Kind.BLANK
+        elif _FENCE.fullmatch(text):
+            line.kind = Kind.FENCE
+            fenced = not fenced
+        else:
+            _read_content(line, vocabulary)
+        lines.append(line)
+    return lines
+
+
+def _read_content(line: Line, vocabulary: Vocabulary) -> None:
+    """Fill in all that the text of a line says."""
+    plain = _DECORATION.sub(" ", line.text.lower()).strip()
+    if plain.startswith((";", "//")) or (line.fenced and plain.startswith("#")):
+        line.kind = Kind.LAYOUT
+        return
+    stamp = _take_marker(line, plain)
+    content = _after(_WRAPPER, line.content)
+    if line.number is None and not _says_something(content) and not _is_heading_or_ellipsis(content):
+        line.kind = Kind.LAYOUT
+        return
+    content = _in_parentheses(_after(_LEADING_CONNECTORS, content), line.is_item, vocabulary)
+    line.steps, rest = _leading_steps(content, stamp, vocabulary)
+    if line.steps:
+        line.kind = Kind.STEPS
+        line.has_remark = _says_something(rest)
+        if rest.lstrip().startswith("(") and _starts_like_a_step(rest, vocabulary):
+            line.kind = Kind.DAMAGED
+    elif content.startswith("("):
+        line.kind = Kind.DAMAGED
+    else:
+        _read_sentence(line, content, vocabulary)
+    if line.kind is Kind.STEPS and all(step.name in vocabulary.predicates for step in line.steps):
+        line.kind = Kind.FACTS
+
+
+def _take_marker(line: Line, plain: str) -> str:
+    """Note the line's bullet and number, and keep the rest as its content. Returns its time stamp, if it has one."""
+    line.bullet = bool(_BULLET.match(plain))
+    plain = _after(_BULLET, plain)
+    # `3:` may be a number or a time. It is a time if all steps of the plan have one.
+    stamp = _STAMP.match(plain)
+    number = _NUMBER.match(plain)
+    if number:
+        line.number = int(number[number.lastindex or 0])
+        plain = plain[number.end() :]
+    stamp = _STAMP.match(plain) or stamp
+    line.content = _after(_STAMP, plain)
+    return f"{stamp[1]}: " if stamp else ""
+
+
+def _in_parentheses(content: str, is_item: bool, vocabulary: Vocabulary) -> str:
+    """The content with `stack(a, b)`, or a line that is just `stack a b`, written as `(stack a b)`."""
+    if "(" in content:
+        return _CALL.sub(r"(\1 \2)", content)
+    words = _COMMENT.split(content, maxsplit=1)[0].rstrip(" .,']").split()
+    if not words or not all(word in vocabulary.objects for word in words[1:]):
+        return content
+    if words[0] in vocabulary.actions or (is_item and len(words) > 1):
+        return f"({' '.join(words)})"
+    return content
+
+
+def _leading_steps(content: str, stamp: str, vocabulary: Vocabulary) -> tuple[list[Step], str]:
+    """The steps with which the content starts, and the text after them."""
+    steps: list[Step] = []
+    end = 0
+    group = _GROUP.match(content)
+    while group:
+        duration = _DURATION.match(content, group.end())
+        step = _step(group[1], stamp, duration[0] if duration else "")
+        if step is None or (steps and _is_remark(step, content[end : group.start()], vocabulary)):
+            break
+        steps.append(step)
+        end = (duration or group).end()
+        separator = _SEPARATOR.match(content, end)
+        assert separator, "it matches the empty text"
+        group = _GROUP.match(content, separator.end())
+    return steps, content[end:]
+
+
+def _is_remark(step: Step, separator: str, vocabulary: Vocabulary) -> bool:
+    """Whether a parenthesis that follows a step is an aside, or an effect as in `(stack a b) -> (on a b)`."""
+    # `(a); (b)` is two steps, and `(a) ; (b)` has a comment.
+    if ";" in separator and not separator.startswith(";"):
+        return True
+    if step.name in vocabulary.predicates:
+        return bool(separator.strip(" ,"))
+    return vocabulary.is_aside(step)
+
+
+def _read_sentence(line: Line, content: str, vocabulary: Vocabulary) -> None:
+    """Find the steps in a line that starts with words: after a label such as `Action:`, or anywhere."""
+    label, _, after_label = content.rpartition(":")
+    steps, rest = _leading_steps(_after(_WRAPPER, after_label), "", vocabulary)
+    if label and steps and not _says_something(rest) and not vocabulary.is_aside(steps[0]):
+        line.kind = Kind.STEPS
+        line.steps = steps
+        line.label = label
+        line.has_remark = len(steps) == 1
+        return
+    for group in _GROUP.finditer(content):
+        step = _step(group[1])
+        if step and step.name not in vocabulary.predicates and not vocabulary.is_aside(step):
+            line.kind = Kind.MENTION
+            line.steps.append(step)
+            line.has_remark = True
+
+
+def _step(inside: str, stamp: str = "", duration: str = "") -> Step | None:
+    """The step that stands between two parentheses, if the plan reader finds one there."""
+    words = inside.replace(",", " ").split()
+    if not all(_NAME.fullmatch(word) for word in words):
+        return None
+    try:
+        steps = parse_plan(f"{stamp}({' '.join(words)}){duration}")
+    except PddlError:
+        return None
+    return steps[0] if steps else None
+
+
+def _starts_like_a_step(text: str, vocabulary: Vocabulary) -> bool:
+    """Whether the text opens a parenthesis with the name of an action, or opens one that it never closes."""
+    first_word = _NAME.search(text)
+    return ")" not in text or bool(first_word and first_word[0] in vocabulary.actions)
+
+
+def _says_something(rest: str) -> bool:
+    """Whether the text after a line's steps has words outside a comment."""
+    return bool(_WORD.search(_COMMENT.split(rest, maxsplit=1)[0]))
+
+
+def _is_heading_or_ellipsis(content: str) -> bool:
+    return content.startswith(("#", "...", "…"))
+
+
+def _after(pattern: re.Pattern[str], text: str) -> str:
+    """The text without what the pattern matches at its start."""
+    found = pattern.match(text)
+    return text[found.end() :] if found else text

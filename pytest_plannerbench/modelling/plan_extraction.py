@@ -1,0 +1,252 @@
+"""Finds the plan in a written answer: it is the last list of steps. docs/modelling.md states the rule.
+
+The choice depends on the text and on the task's names alone, never on whether a list would be a valid plan.
+"""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+
+from msgspec.structs import replace
+
+from pytest_plannerbench.common.files import MB
+from pytest_plannerbench.modelling.answer_lines import Kind, Line, Vocabulary, read_lines
+from pytest_plannerbench.pddl.plans import Step
+
+MAX_ANSWER_BYTES = MB
+
+_ANNOUNCES_A_PLAN = re.compile(r"\b(?:plan|answer|solution|sequence|attempt)\b")
+_ANNOUNCES_A_CHANGE = re.compile(r"\b(?:final|corrected|revised|instead)\b")
+_CARRIES_ON = re.compile(r"(?:then|next|after that|afterwards|finally)\b")
+_SENTENCE = re.compile(r"[:=#]|\*\*|[^.][.!?]\s*+$")
+_IN_A_LIST = (Kind.STEPS, Kind.DAMAGED)
+
+
+@dataclass(frozen=True)
+class ExtractedPlan:
+    """The list of steps that counts as an answer's plan."""
+
+    # One step a line. A line that cannot be read is kept as it was written.
+    lines: list[str]
+    # Where the list starts and ends in the answer, counted from 1.
+    first_line: int
+    last_line: int
+    # How many lists of steps the answer has, drafts and commentary included.
+    lists: int
+    # The first line of the list that cannot be read as steps.
+    damaged: Line | None
+
+
+@dataclass
+class _List:
+    """Lines that belong to one plan."""
+
+    # The prose that leads up to it.
+    introduction: str
+    lines: list[Line] = field(default_factory=list)
+
+    @property
+    def steps(self) -> list[Step]:
+        return [step for line in self.lines for step in line.steps]
+
+
+def extract_plan(answer: str, vocabulary: Vocabulary) -> ExtractedPlan | None:
+    """The answer's plan, or None if it has no list of steps."""
+    lines = read_lines(_without_reasoning(answer), vocabulary)
+    _demote_lone_sentences(lines, vocabulary)
+    _admit_neighbours(lines)
+    lists = _plans_among(lines, _IN_A_LIST, vocabulary)
+    if not lists:
+        lists = _plans_among(lines, (Kind.MENTION,), vocabulary)
+    if not lists:
+        return None
+    chosen = lists[0]
+    for later in lists[1:]:
+        if not _comments_on(later, chosen) and not _is_template(later, vocabulary):
+            chosen = later
+    damaged = next((line for line in chosen.lines if line.kind is Kind.DAMAGED), None)
+    return ExtractedPlan(_spelled(chosen), chosen.lines[0].position, chosen.lines[-1].position, len(lists), damaged)
+
+
+def _without_reasoning(answer: str) -> str:
+    """The answer with blank lines in place of a model's `<think>` part, even one that never ends."""
+    answer = answer.replace("\r\n", "\n").replace("\r", "\n")
+    reasoning, _, rest = answer.rpartition("</think>")
+    return "\n" * reasoning.count("\n") + rest.partition("<think>")[0]
+
+
+def _demote_lone_sentences(lines: list[Line], vocabulary: Vocabulary) -> None:
+    """Count a paragraph such as `(stack a b) ends it.` or `(That is all)` as prose, though it starts like a step."""
+    for index, line in enumerate(lines):
+        if line.kind not in _IN_A_LIST or line.is_item or line.fenced or line.label:
+            continue
+        if any(other.kind is not Kind.BLANK for other in _beside(lines, index)):
+            continue
+        if line.kind is Kind.DAMAGED:
+            is_aside = line.content.rstrip(" .*_").endswith(")") and not _names_an_action(line.content, vocabulary)
+        else:
+            is_aside = len(line.steps) == 1 and vocabulary.is_aside(line.steps[0])
+        if is_aside:
+            line.kind = Kind.PROSE
+        elif line.kind is Kind.STEPS and len(line.steps) == 1 and re.search(r"^[^)]*+\)\s*+\w", line.content):
+            line.kind = Kind.MENTION
+
+
+def _names_an_action(text: str, vocabulary: Vocabulary) -> bool:
+    return any(word in vocabulary.actions for word in re.findall(r"[\w-]+", text))
+
+
+def _beside(lines: Sequence[Line], index: int) -> list[Line]:
+    """The line before this one and the line after it, as far as there are any."""
+    return [*lines[max(index - 1, 0) : index], *lines[index + 1 : index + 2]]
+
+
+def _admit_neighbours(lines: list[Line]) -> None:
+    """Take into a list whatever stands where a step should, so that nothing is skipped for being odd."""
+    shown = [line for line in lines if line.kind is not Kind.LAYOUT]
+    admitted = list(_odd_numbered_items(shown))
+    admitted += _odd_lines(shown, (Kind.MENTION, Kind.PROSE))
+    # A predicate that is used as an action looks just like a step, so not even a blank line sets it apart.
+    admitted += _odd_lines([line for line in shown if line.kind is not Kind.BLANK], (Kind.FACTS,))
+    for line in admitted:
+        line.kind = Kind.STEPS if line.steps else Kind.DAMAGED
+
+
+def _odd_lines(lines: list[Line], kinds: tuple[Kind, ...]) -> Iterator[Line]:
+    """The lines of these kinds that have no number, and stand where their neighbours would have a step."""
+    for index, line in enumerate(lines):
+        if line.kind in kinds and line.number is None:
+            steps_beside = [other for other in _beside(lines, index) if other.kind is Kind.STEPS]
+            if _stands_for_a_step(line, steps_beside):
+                yield line
+
+
+def _odd_numbered_items(lines: list[Line]) -> Iterator[Line]:
+    """The items that are no steps, though the item with the number before or after is one."""
+    items = [line for line in lines if line.number is not None]
+    for index, line in enumerate(items):
+        if line.kind in _IN_A_LIST or _is_heading(line):
+            continue
+        for other in _beside(items, index):
+            direction = 1 if other.position > line.position else -1
+            is_next = other.number == (line.number or 0) + direction
+            if is_next and other.kind is Kind.STEPS and other.indent <= line.indent + 1:
+                yield line
+                break
+
+
+def _is_heading(line: Line) -> bool:
+    return line.content.endswith(":") or line.text.lstrip().startswith("#")
+
+
+def _stands_for_a_step(line: Line, steps_beside: list[Line]) -> bool:
+    """Whether a line without a number is laid out like the lines of steps that it touches."""
+    alike = [other for other in steps_beside if other.bullet == line.bullet and other.indent == line.indent]
+    alike = [other for other in alike if other.number is None and not other.label]
+    if not alike or line.label or _is_heading(line):
+        return False
+    if line.bullet or line.kind is Kind.FACTS:
+        return True
+    if _ANNOUNCES_A_PLAN.search(line.content) or (line.kind is Kind.PROSE and _SENTENCE.search(line.text)):
+        return False
+    return line.fenced or len(alike) == 2
+
+
+def _plans_among(lines: list[Line], kinds: tuple[Kind, ...], vocabulary: Vocabulary) -> list[_List]:
+    """Group the lines of these kinds into lists, and keep the lists that could be meant as a plan."""
+    lists: list[_List] = []
+    gap: list[Line] = []
+    # The number of the heading or item that the latest steps stand under.
+    heading = None
+    for line in lines:
+        if line.kind not in kinds:
+            gap.append(line)
+            continue
+        if not lists or not _continues(lists[-1].lines[-1], gap, line, heading):
+            lists.append(_List(" ".join(other.content for other in [*gap, line])))
+            heading = None
+        lists[-1].lines.append(line)
+        for other in gap:
+            if other.number is not None:
+                heading = other.number
+        gap = []
+    return [found for found in lists if _could_be_a_plan(found, vocabulary)]
+
+
+def _continues(previous: Line, gap: list[Line], line: Line, heading: int | None) -> bool:
+    """Whether the line belongs to the same list as the previous line of steps, given what lies between them."""
+    if previous.number is not None and line.number == previous.number + 1:
+        return True
+    if _ANNOUNCES_A_PLAN.search(line.label):
+        return False
+    gap = [other for other in gap if other.kind is not Kind.LAYOUT and not _is_note_under(previous, other)]
+    if not gap and (line.is_item or previous.label or not line.label):
+        return True
+    prose = [other for other in gap if other.kind not in (Kind.BLANK, Kind.FENCE)]
+    if any(_ANNOUNCES_A_PLAN.search(other.content) for other in prose):
+        return False
+    if heading is not None and any(other.number == heading + 1 for other in prose):
+        return True
+    if any(_CARRIES_ON.match(other.content) for other in [*prose[-1:], line]):
+        return True
+    if line.label and line.label == previous.label and line.number is None:
+        return not (prose and _is_heading(prose[-1]))
+    return not line.label and all(other.kind is Kind.BLANK for other in gap) and _same_layout(previous, line)
+
+
+def _is_note_under(steps: Line, line: Line) -> bool:
+    """Whether the line is indented under the steps, as their preconditions or effects often are."""
+    return line.kind not in (Kind.BLANK, Kind.FENCE) and line.number is None and line.indent > steps.indent
+
+
+def _same_layout(previous: Line, line: Line) -> bool:
+    """Whether two lines of steps with only blank lines between them look like parts of one list."""
+    if previous.number is not None and line.number is not None:
+        return line.number >= previous.number
+    if previous.number is not None or line.number is not None or previous.bullet != line.bullet:
+        return False
+    return line.bullet or line.kind is not Kind.MENTION
+
+
+def _could_be_a_plan(found: _List, vocabulary: Vocabulary) -> bool:
+    """A list without any of the domain's actions is a plan too, unless it describes a state or has no step at all."""
+    names = {step.name for step in found.steps}
+    if any(name in vocabulary.actions for name in names):
+        return True
+    if any(line.kind is Kind.MENTION for line in found.lines):
+        return False
+    if not names:
+        # With variables, it is a piece of the domain.
+        text = " ".join(line.content for line in found.lines)
+        return _names_an_action(text, vocabulary) and "?" not in text
+    return names.isdisjoint(vocabulary.predicates)
+
+
+def _comments_on(later: _List, earlier: _List) -> bool:
+    """Whether the later list only explains steps of the earlier one, in their order."""
+    if _ANNOUNCES_A_CHANGE.search(later.introduction) or not later.steps:
+        return False
+    if not all(line.has_remark for line in later.lines if line.steps):
+        return False
+    remaining = (step.call for step in earlier.steps)
+    return all(step.call in remaining for step in later.steps)
+
+
+def _is_template(found: _List, vocabulary: Vocabulary) -> bool:
+    """Whether the list is a lone line such as `(action-name objects)`, with none of the task's names in it."""
+    if len(found.lines) > 1 or len(found.steps) != 1:
+        return False
+    step = found.steps[0]
+    return step.name not in vocabulary.actions and not any(name in vocabulary.objects for name in step.args)
+
+
+def _spelled(found: _List) -> list[str]:
+    """The list as the lines of a plan file. Time stamps that only some steps have are list numbers, and go."""
+    all_stamped = all(step.time is not None for step in found.steps)
+    spelled = []
+    for line in found.lines:
+        if line.kind is Kind.DAMAGED:
+            spelled.append(line.text.strip())
+        else:
+            spelled += [str(step if all_stamped else replace(step, time=None)) for step in line.steps]
+    return spelled

@@ -1,0 +1,165 @@
+"""What counts as the plan in a written answer."""
+
+import time
+from pathlib import Path
+from random import Random
+
+import pytest
+
+from pytest_plannerbench.modelling.plan_verdicts import judge_answer
+from pytest_plannerbench.pddl import parse_domain, parse_problem, read_domain
+
+DOMAIN = read_domain(Path(__file__).parents[2] / "docs/examples/modelling/domains/library.pddl")
+PROBLEM = parse_problem(
+    """(define (problem p) (:domain library) (:objects atlas novel - book upper lower - shelf r - reader)
+       (:init (on atlas upper) (on novel upper) (browsing r)) (:goal (and (on atlas lower) (on novel lower))))""",
+    DOMAIN,
+)
+PLAN = ["(borrow r atlas upper)", "(return r atlas lower)", "(borrow r novel upper)", "(return r novel lower)"]
+WRONG = [PLAN[0], PLAN[2], PLAN[1], PLAN[3]]
+
+
+def each(form, steps, separator="\n"):
+    """The steps in a form, which may use their number `n`, the `step`, its `bare` words and its `call`."""
+    lines = []
+    for number, step in enumerate(steps, 1):
+        name, *arguments = step.strip("()").split()
+        lines.append(form.format(n=number, step=step, bare=step.strip("()"), call=f"{name}({', '.join(arguments)})"))
+    return separator.join(lines)
+
+
+LAYOUTS = {
+    "plain": lambda steps: each("{step}", steps),
+    "upper case": lambda steps: each("{step}", steps, "\r\n").upper(),
+    "spaced": lambda steps: each("{step}", steps, "\n\n"),
+    "one line": lambda steps: " ".join(steps),
+    "arrows": lambda steps: " -> ".join(steps),
+    "fence": lambda steps: f"```pddl\n; the plan\n{each('{step} ; step {n}', steps)}\n```",
+    "inline fence": lambda steps: f"```{' '.join(steps)}```",
+    "numbers": lambda steps: each("{n}. {step}", steps),
+    "stamps": lambda steps: each("{n}: {step}", steps),
+    "bullets": lambda steps: each("- `{step}`", steps),
+    "bold": lambda steps: each("**Step {n}:** **{step}**", steps, "\n\n"),
+    "remarks": lambda steps: each("{n}) {step} - this (as we know) is needed", steps),
+    "effects": lambda steps: each("{n}. {step}\n   - Effect: (has r atlas)\n   - (browsing r)", steps),
+    "labels": lambda steps: each("{n}. Move the book: {step}", steps),
+    "actions and states": lambda steps: each("Action: {step}\nState: (on atlas upper), (browsing r)", steps, "\n\n"),
+    "headings": lambda steps: each("{n}. **Move it**:\n   ```\n   {step}\n   ```", steps, "\n\n"),
+    "phases": lambda steps: each("### Phase {n}: a book\n{step}", steps, "\n\n"),
+    "then": lambda steps: each("```\n{step}\n```", steps, "\nThen we go on:\n"),
+    "wrapped": lambda steps: f"(define (plan mine)\n (:plan\n{each('  {step}', steps)}))",
+    "tags": lambda steps: f"[PLAN]\n{each('{step}', steps)}\n[PLAN END]",
+    "json": lambda steps: '{"plan": [\n' + each('  "{step}"', steps, ",\n") + "\n]}",
+    "table": lambda steps: "| Step | Action |\n|---|---|\n" + each("| {n} | {step} |", steps),
+    "calls": lambda steps: each("{n}. {call}", steps),
+    "bare": lambda steps: each("{n}. {bare}", steps),
+}
+AFTERWORDS = [
+    "",
+    "This plan (which is optimal) reaches the goal (on atlas lower).",
+    "(This is the shortest one.)",
+    "At the end these hold:\n- (on atlas lower)\n- (on novel lower)",
+    "The state is then:\n```\n(on atlas lower)\n(on novel lower)\n```",
+    "Each line has the form: (ACTION_NAME OBJECTS)",
+    f"{PLAN[3]} is what reaches the goal.",
+    f"Explanation:\n- `{PLAN[0]}` takes the atlas.\n- `{PLAN[3]}` ends it.",
+    "Notes:\n1. It is short.\n2. We could not (borrow r novel lower) at first.",
+]
+
+
+def judged(answer):
+    return judge_answer(DOMAIN, PROBLEM, answer)
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_the_plan_is_found_whatever_follows_it(layout):
+    for afterword in AFTERWORDS:
+        result = judged(f"Sure! Here is my plan:\n\n{LAYOUTS[layout](PLAN)}\n\n{afterword}")
+        assert result.extracted.lines in (PLAN, each("{n}: {step}", PLAN).split("\n")), afterword
+        assert result.verdict.valid, afterword
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_the_last_list_counts_whether_or_not_it_is_the_valid_one(layout):
+    for draft_layout in LAYOUTS:
+        for draft, final, valid in ((WRONG, PLAN, True), (PLAN, WRONG, False)):
+            answer = f"A draft:\n{LAYOUTS[draft_layout](draft)}\n\nNo, wait. Better:\n{LAYOUTS[layout](final)}"
+            result = judged(answer)
+            assert len(result.extracted.lines) == 4, answer
+            assert result.verdict.valid is valid, answer
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+@pytest.mark.parametrize("invented", ["(teleport atlas lower)", "(on atlas lower)", "(fly to the moon)"])
+def test_a_step_with_an_invented_action_is_never_dropped(layout, invented):
+    for place in range(len(PLAN) + 1):
+        answer = LAYOUTS[layout]([*PLAN[:place], invented, *PLAN[place:]])
+        if layout in FACTS_ARE_STATES and invented.startswith("(on"):
+            continue
+        assert judged(answer).failure in ("unknown-action", "syntax"), answer
+
+
+# Where each step stands apart, a fact among them cannot be told from a remark on the state.
+FACTS_ARE_STATES = ("actions and states", "headings", "phases", "then", "arrows")
+
+
+@pytest.mark.parametrize("form", ["{step}", "{n}. {step}", "- {step}"])
+@pytest.mark.parametrize("damaged", ["(borrow r atlas", "borrow r atlas upper)", "(borrow ?r atlas upper)", "..."])
+def test_a_damaged_step_makes_the_plan_unreadable(form, damaged):
+    result = judged(each(form, [*PLAN[:2], damaged, *PLAN[2:]]))
+    assert result.failure == "syntax"
+    assert result.verdict.reason.startswith("line 3 ")
+    assert len(result.extracted.lines) == 5
+
+
+def test_an_answer_that_is_cut_off_is_not_mended():
+    assert judged("\n".join([*PLAN, "(borr"])).failure == "syntax"
+    assert judged(" ".join([*PLAN, "(borr"])).failure == "syntax"
+
+
+def test_steps_in_sentences_count_if_there_is_no_list():
+    sentences = "We start with {} and do {} (the shelf is free).\n\nThen we need {}, and last of all {}."
+    assert judged(sentences.format(*PLAN)).extracted.lines == PLAN
+    assert judged(sentences.format(*PLAN) + " We also (wave r).").failure == "unknown-action"
+
+
+def test_a_models_reasoning_is_not_its_answer():
+    assert judged(f"<think>\n{each('{step}', PLAN)}\n</think>\nI give up.").failure == "no-plan"
+    assert judged(f"<think>\n{each('{step}', PLAN)}").failure == "no-plan"
+    assert judged(f"<think>\n{each('{step}', WRONG)}\n</think>\n{each('{step}', PLAN)}").extracted.first_line == 7
+
+
+@pytest.mark.parametrize(
+    "answer", ["", "There is none (sorry).", "(No plan is possible)", "We need (on atlas lower).", "```\n```"]
+)
+def test_an_answer_without_steps_has_no_plan(answer):
+    assert judged(answer).failure == "no-plan"
+
+
+def test_the_task_written_out_again_is_no_plan():
+    domain = (Path(__file__).parents[2] / "docs/examples/modelling/domains/library.pddl").read_text()
+    problem = "(define (problem p)\n(:init\n(on atlas upper)\n(browsing r))\n(:goal\n(and\n(on atlas lower))))"
+    assert judged(f"{each('{step}', PLAN)}\n\nfor\n\n{domain}\n{problem}").extracted.lines == PLAN
+
+
+def test_a_temporal_plan_keeps_its_times():
+    domain = parse_domain("""(define (domain d) (:predicates (baked ?x)) (:durative-action bake :parameters (?x)
+                             :duration (= ?duration 2) :condition () :effect (at end (baked ?x))))""")
+    problem = parse_problem("(define (problem p) (:domain d) (:objects a b) (:init) (:goal (baked b)))", domain)
+    result = judge_answer(domain, problem, "Here:\n1. 0.0: (bake a) [2.0]\n2. `1.5: (bake b) [2]` at once\n")
+    assert result.verdict.makespan == 3.5
+
+
+def test_no_text_is_a_crash():
+    pieces = [*PLAN, *"()[]:;.-`*#\n\n\n\n ", "1", "2.", "```\n", "then ", "step ", "plan", "\ud800", "1e999: ", "٣."]
+    chance = Random(0)
+    for _ in range(3000):
+        result = judged("".join(chance.choices(pieces, k=chance.randint(1, 30))))
+        assert result.verdict.valid or result.failure
+
+
+@pytest.mark.parametrize("piece", ["(", "( ", "a", "1", "1.", "(a)", "a(", "then ", "<a", " ", "1. x\n", "(a)\n\nx\n"])
+def test_repetitive_text_is_read_in_linear_time(piece):
+    start = time.process_time()
+    judged(piece * (50_000 // len(piece)) + "x")
+    assert time.process_time() - start < 3
