@@ -17,6 +17,7 @@ from pytest_plannerbench.experiment.details import TaskSettings
 from pytest_plannerbench.experiment.discovery import domain_id
 from pytest_plannerbench.experiment.loading import load_details
 from pytest_plannerbench.experiment.selection import find_tasks
+from pytest_plannerbench.experiment.size import counted
 from pytest_plannerbench.experiment.task import TRACKS, Task
 
 EXAMPLE = "plannerbench discover --tasks-dir mine=benchmarks/tasks --tracks numeric temporal"
@@ -42,8 +43,10 @@ def run(options: argparse.Namespace) -> int:
     _print_notes(notes)
     if options.duplicates:
         print(_duplicates(tasks, options.json))
+    elif options.json:
+        print(json.dumps(_records(tasks), indent=2))
     else:
-        print(json.dumps(_records(tasks), indent=2) if options.json else _counts(tasks))
+        print(_counts(tasks))
     return 0
 
 
@@ -65,7 +68,7 @@ def _duplicates(tasks: list[Task], as_json: bool) -> str:
         return json.dumps([_records(group) for group in found.groups], indent=2)
     lines = [" = ".join(task.task_id for task in group) for group in found.groups]
     repeats = sum(len(group) - 1 for group in found.groups)
-    return "\n".join([*lines, f"{_counted(repeats, 'duplicate')} among {_counted(len(tasks), 'task')}"])
+    return "\n".join([*lines, f"{counted(repeats, 'duplicate')} among {counted(len(tasks), 'task')}"])
 
 
 def _counts(tasks: list[Task]) -> str:
@@ -75,11 +78,8 @@ def _counts(tasks: list[Task]) -> str:
     lines = [f"{'track':<{width}} {'tasks':>6}  suite:domain"]
     totals = []
     for track in TRACKS:
-        if sizes := {domain: count for (own, domain), count in counts.items() if own == track}:
+        sizes = {domain: count for (own, domain), count in counts.items() if own == track}
+        if sizes:
             lines += [f"{track:<{width}} {count:>6}  {domain}" for domain, count in sizes.items()]
-            totals.append(f"{track:<{width}} {sum(sizes.values()):>6}  in {_counted(len(sizes), 'domain')}")
-    return "\n".join([*lines, "", *totals, _counted(len(tasks), "task")])
-
-
-def _counted(count: int, noun: str) -> str:
-    return f"{count} {noun}{'' if count == 1 else 's'}"
+            totals.append(f"{track:<{width}} {sum(sizes.values()):>6}  in {counted(len(sizes), 'domain')}")
+    return "\n".join([*lines, "", *totals, counted(len(tasks), "task")])

@@ -7,18 +7,16 @@ import argparse
 from pathlib import Path
 
 from pytest_plannerbench.common.errors import UserError
-from pytest_plannerbench.experiment.loading import absolute
+from pytest_plannerbench.experiment.paths import absolute
 from pytest_plannerbench.experiment.task import PDDL_TRACKS
-from pytest_plannerbench.workspace.repositories import BY_TRACK, fetch, repository_named
+from pytest_plannerbench.workspace.repositories import BY_NAME, fetch, repository_named
 
-EXAMPLE = (
-    "plannerbench fetch numeric ipc=https://github.com/aibasel/downward-benchmarks.git --tasks-dir benchmark-tasks"
-)
+EXAMPLE = "plannerbench fetch numeric ipc=downward-benchmarks --tasks-dir benchmark-tasks"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("sources", nargs="*", metavar="SOURCE", help=f"{', '.join(BY_TRACK)}, or [LABEL=]URL of any git repository")
+    add("sources", nargs="*", metavar="[LABEL=]SOURCE", help=f"{', '.join(BY_NAME)}, or any git repository's URL")
     add("--tasks-dir", "--into", default="benchmark-tasks", metavar="DIR", help="for the clones (default: %(default)s)")
     add("--revision", metavar="REV", help="a branch, a tag or a commit's full hash; for one source")
     add("--update", action="store_true", help="move the clones that are there to the newest commit")

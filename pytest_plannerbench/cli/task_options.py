@@ -5,11 +5,12 @@ from collections.abc import Iterable
 from typing import Any
 
 from pytest_plannerbench.common.errors import UserError, suggest
-from pytest_plannerbench.experiment.loading import absolute_suite
+from pytest_plannerbench.experiment.paths import absolute_suite
 from pytest_plannerbench.experiment.task import TRACKS
 
 
 def add_task_arguments(parser: argparse.ArgumentParser) -> None:
+    """Add the flags that `task_overrides` reads."""
     group = parser.add_argument_group("task selection (each flag replaces the experiment's setting)")
     several: dict[str, Any] = {"nargs": "+", "action": "extend"}
     group.add_argument(
@@ -30,6 +31,14 @@ def add_task_arguments(parser: argparse.ArgumentParser) -> None:
     group.add_argument("--exclude-domains", metavar="GLOB", help="leave out these domains", **several)
     group.add_argument("--ipc-years", metavar="YEAR", help="keep only the tasks of these competitions", **several)
     group.add_argument(
+        "--sets", metavar="NAME", help="keep only these domains, DOMAIN:FILE tasks and sets of suites.py", **several
+    )
+    group.add_argument(
+        "--drop-duplicates",
+        action=argparse.BooleanOptionalAction,
+        help="keep only the first of tasks that are the same",
+    )
+    group.add_argument(
         "--max-instances-per-domain", "--max-instances", type=int, metavar="N", help="at most N a domain; 0 means all"
     )
     group.add_argument(
@@ -49,6 +58,8 @@ def task_overrides(options: argparse.Namespace) -> dict[str, Any]:
         "include_domains": options.domains and tuple(options.domains),
         "exclude_domains": options.exclude_domains and tuple(options.exclude_domains),
         "ipc_years": options.ipc_years and _split(options.ipc_years),
+        "sets": options.sets and tuple(name for value in options.sets for name in value.split(",")),
+        "drop_duplicates": options.drop_duplicates,
         "max_instances_per_domain": options.max_instances_per_domain,
         "selection": options.selection,
     }
@@ -74,5 +85,5 @@ def _tracks(values: list[str], flag: str) -> tuple[str, ...]:
 
 
 def _split(values: Iterable[str]) -> tuple[str, ...]:
-    """`a b`, `"a b"` and `a,b` all mean the same."""
+    """The words of a flag's values: `a b`, `"a b"` and `a,b` all mean the same."""
     return tuple(word for value in values for word in value.replace(",", " ").split())

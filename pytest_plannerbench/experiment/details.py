@@ -88,6 +88,9 @@ class TaskSettings(msgspec.Struct, frozen=True, rename="kebab"):
     include_domains: tuple[str, ...] = ()
     exclude_domains: tuple[str, ...] = ()
     ipc_years: tuple[str, ...] = ()
+    # Domains, tasks such as `depot:p01.pddl`, and the named sets of a suite's `suites.py`.
+    sets: tuple[str, ...] = ()
+    drop_duplicates: bool = False
     selected_tasks: tuple[tuple[str | None, str, str], ...] = ()
     action_costs_track: Literal["classical", "numeric"] = "classical"
     bounds: str | None = None

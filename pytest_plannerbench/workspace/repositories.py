@@ -9,17 +9,19 @@ from typing import NamedTuple
 import msgspec
 
 from pytest_plannerbench.common.errors import UserError, suggest
-from pytest_plannerbench.common.files import write_atomically, writing
+from pytest_plannerbench.common.files import writing
 from pytest_plannerbench.common.git import git, origin_of, without_login
-from pytest_plannerbench.common.storage import check_version
+from pytest_plannerbench.common.storage import check_version, write_stored
 from pytest_plannerbench.experiment.config_file import convert_config, read_config
-from pytest_plannerbench.experiment.loading import absolute
+from pytest_plannerbench.experiment.paths import absolute
 
 RECORD_FILE = "sources.json"
 FORMAT_VERSION = 1
 
 
 class Repository(NamedTuple):
+    """A git repository of benchmarks."""
+
     # The name of its folder, and of its suite.
     label: str
     url: str
@@ -31,26 +33,34 @@ BY_TRACK = {
     "temporal": Repository("pddl-instances", "https://github.com/potassco/pddl-instances.git"),
     "hierarchical": Repository("ipc2020-domains", "https://github.com/panda-planner-dev/ipc2020-domains.git"),
 }
+_DOWNWARD_BENCHMARKS = Repository("downward-benchmarks", "https://github.com/aibasel/downward-benchmarks.git")
+BY_NAME = BY_TRACK | {repository.label: repository for repository in (*BY_TRACK.values(), _DOWNWARD_BENCHMARKS)}
 
 
 class _Source(msgspec.Struct):
+    """Where one clone came from."""
+
     url: str
     commit: str
 
 
 class _Record(msgspec.Struct, rename="kebab"):
+    """`sources.json`, which has the clones by their labels."""
+
     format_version: int = FORMAT_VERSION
     repositories: dict[str, _Source] = {}
 
 
 def repository_named(text: str) -> Repository:
-    """From a track, the name of a track's repository, or `[LABEL=]URL`, where the URL may be a local path."""
-    known = BY_TRACK | {repository.label: repository for repository in BY_TRACK.values()}
-    if text.lower() in known:
-        return known[text.lower()]
+    """The repository that `[LABEL=]SOURCE` means. A source is a track, a known name, a URL or a local path."""
     labelled = re.fullmatch(r"([^/:=]+)=(.+)", text)
-    label, url = labelled.groups() if labelled else ("", text)
-    url = git_url(url, mend=suggest(url, known))
+    label, source = labelled.groups() if labelled else ("", text)
+    known = BY_NAME.get(source.lower())
+    # After a label, a folder of that name comes first.
+    if known and not (label and os.path.exists(absolute(source))):
+        url = known.url
+    else:
+        url = git_url(source, mend=suggest(source, BY_NAME))
     label = label or re.split("[/:]", url.rstrip("/").removesuffix(".git").rstrip("/"))[-1]
     if not label or label.startswith(".") or label == RECORD_FILE:
         raise UserError(f"{text}: '{label}' cannot be the name of its folder. Give it another, as LABEL=URL.")
@@ -58,7 +68,9 @@ def repository_named(text: str) -> Repository:
 
 
 def git_url(text: str, mend: str = "Check the path.") -> str:
-    if os.path.exists(path := absolute(text)):
+    """What git can clone: the absolute path of a folder that exists, or else a URL."""
+    path = absolute(text)
+    if os.path.exists(path):
         return path
     if ":" not in text or text.startswith("-"):
         raise UserError(f"'{text}' is neither a git URL nor a folder. {mend}")
@@ -66,8 +78,9 @@ def git_url(text: str, mend: str = "Check the path.") -> str:
 
 
 def fetch(repository: Repository, tasks_dir: Path, *, revision: str | None = None, update: bool = False) -> str:
-    """Says what it did. A clone that is there moves only on request, since results rest on its files."""
-    folder, record = tasks_dir / repository.label, _read_record(tasks_dir / RECORD_FILE)
+    """Clone the repository, and say what was done. A clone that is there moves only on request."""
+    folder = tasks_dir / repository.label
+    record = _read_record(tasks_dir / RECORD_FILE)
     if not folder.exists() or (folder.is_dir() and not any(folder.iterdir())):
         _clone(repository.url, revision, folder)
         done = "cloned"
@@ -85,25 +98,28 @@ def fetch(repository: Repository, tasks_dir: Path, *, revision: str | None = Non
         done = "kept, with local changes," if _is_changed(folder) else "kept"
     commit = git(folder, "rev-parse", "HEAD")
     record.repositories[repository.label] = _Source(without_login(repository.url), commit)
-    write_atomically(tasks_dir / RECORD_FILE, msgspec.json.format(msgspec.json.encode(record)) + b"\n")
+    write_stored(tasks_dir / RECORD_FILE, record)
     return f"{folder}: {done} at {commit}"
 
 
 def _read_record(path: Path) -> _Record:
     if not path.exists():
         return _Record()
+    # People edit this file, so it is read as forgivingly as a configuration.
     values = read_config(path)
-    if isinstance(values, dict) and isinstance(version := values.get("format-version"), int):
+    version = values.get("format-version") if isinstance(values, dict) else None
+    if isinstance(version, int):
         check_version(version, FORMAT_VERSION, path)
     return convert_config(values, _Record, path)
 
 
 def _clone(url: str, revision: str | None, folder: Path) -> None:
-    """Under a hidden name until it is whole, or an interrupted clone would pass for a small benchmark set."""
+    """Clone under a hidden name first, or an interrupted clone would pass for a small benchmark set."""
     with writing(str(folder)):
         folder.parent.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(prefix=".fetch-", dir=folder.parent) as scratch:
-            (draft := Path(scratch, folder.name)).mkdir()
+            draft = Path(scratch, folder.name)
+            draft.mkdir()
             git(draft, "init", "--quiet")
             git(draft, "remote", "add", "origin", url)
             _check_out(url, revision, draft)
@@ -120,8 +136,9 @@ def _update(url: str, revision: str | None, folder: Path) -> None:
 def _check_out(url: str, revision: str | None, folder: Path) -> None:
     # `git clone` can take neither a commit nor, from a local path, a depth. A user's full clone stays full.
     is_full_clone = any(folder.glob("[!.]*")) and git(folder, "rev-parse", "--is-shallow-repository") == "false"
+    depth = [] if is_full_clone else ["--depth=1"]
     try:
-        git(folder, "fetch", "--quiet", *([] if is_full_clone else ["--depth=1"]), "--", "origin", revision or "HEAD")
+        git(folder, "fetch", "--quiet", *depth, "--", "origin", revision or "HEAD")
     except UserError as error:
         mend = "Check the URL and the network" + (", and give a commit's hash in full." if revision else ".")
         raise UserError(f"cannot fetch {without_login(url)}. {mend}\n{error}") from error
@@ -138,7 +155,7 @@ def _require_origin(url: str, folder: Path) -> None:
 
 
 def _identity(url: str) -> str:
-    """The same for a repository's HTTPS and SSH addresses."""
+    """The URL in a form that is the same for a repository's HTTPS and SSH addresses."""
     place = re.sub(r"^(\w+://)?([^/@]*@)?", "", url).replace(":", "/")
     return place.rstrip("/").removesuffix(".git").rstrip("/").casefold()
 

@@ -1,8 +1,11 @@
 """Which files become tasks, with which domain file and under which id."""
 
 import os
+from pathlib import Path
 
 import pytest
+
+from pytest_plannerbench.experiment.discovery import separate_files
 
 PROBLEM = "(define (problem p) (:domain d))"
 
@@ -214,3 +217,89 @@ def test_the_domain_file_may_have_a_folder_beside_the_problems(suite, folder):
     assert suite.pairs() == {"ferry/problems/p1.pddl": f"ferry/{folder}/ferry.pddl"}
     assert [task.domain for task in suite.tasks()] == ["ferry"]
     assert not suite.notes
+
+
+def test_folders_named_after_domain_files_are_domains_of_their_own(suite):
+    suite.domains("oven.pddl", "oven_large.pddl", "pump.pddl")
+    suite.problems("oven/p1.pddl", "oven_test/p1.pddl", "oven_large/p1.pddl", "oven_large_test/hard/p1.pddl")
+    suite.problems("pump/p1.pddl", name="misnamed")
+    assert [(task.task_id, os.path.basename(task.domain_file)) for task in suite.tasks()] == [
+        ("s:oven:p1", "oven.pddl"),
+        ("s:oven_large:p1", "oven_large.pddl"),
+        ("s:oven_large_test:hard/p1", "oven_large.pddl"),
+        ("s:oven_test:p1", "oven.pddl"),
+        ("s:pump:p1", "pump.pddl"),
+    ]
+
+
+def test_a_domains_folder_serves_the_problem_folders_of_the_same_names(suite):
+    suite.domains("domains/oven.pddl", "domains/pump-domain.pddl")
+    suite.problems("problems/oven/p1.pddl", "problems/pump/p1.pddl")
+    assert list(suite.pairs().values()) == ["domains/oven.pddl", "domains/pump-domain.pddl"]
+    assert [task.domain for task in suite.tasks()] == ["oven", "pump"]
+
+
+@pytest.mark.parametrize(
+    ("domains", "folder"),
+    [(["typed.pddl"], "typed"), (["x.pddl", "old.pddl"], "x-easy"), (["p1-domain.pddl", "p2-domain.pddl"], "p1")],
+)
+def test_a_named_folder_within_one_domain_stays_a_part_of_it(suite, domains, folder):
+    suite.domains(*(f"x/{name}" for name in domains))
+    suite.problems(f"x/{folder}/a.pddl")
+    assert suite.ids() == [f"s:x:{folder}/a"]
+
+
+@pytest.mark.parametrize(
+    "pairs",
+    [
+        {"prob01.pddl": "dom01.pddl", "satprob01.pddl": "satdom01.pddl", "unknownprob01.pddl": "unknowndom01.pddl"},
+        {"p1.pddl": "domain.pddl", "hardproblem1.pddl": "harddomain1.pddl", "probeasy1.pddl": "domeasy1.pddl"},
+        {"prob1.pddl": "dom1.pddl", "prob2.pddl": "dom2.pddl", "satprob2.pddl": "dom2.pddl"},
+        {"bar_1.pddl": "domain-bar_1.pddl", "bar_2.pddl": "domain-bar_2.pddl", "bar_2b.pddl": "domain-bar_2.pddl"},
+    ],
+    ids=str,
+)
+def test_series_of_problems_find_their_domain_files(suite, pairs):
+    suite.problems(*pairs)
+    suite.domains(*pairs.values())
+    assert suite.pairs() == pairs
+
+
+def test_a_series_with_its_own_domain_files_borrows_none(suite):
+    suite.domains("dom1.pddl", "dom2.pddl", "satdom1.pddl")
+    suite.problems("prob1.pddl", "prob2.pddl", "satprob1.pddl", "satprob2.pddl")
+    assert "satprob2.pddl" not in suite.pairs()
+    assert "satprob2.pddl" in suite.notes
+
+
+GATE = "(define (domain gate) (:action a))"
+GATE_PROBLEM = "(define (problem p) (:domain gate) (:init {}))"
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+@pytest.mark.parametrize("facts", [0, 3000])
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_file_with_a_domain_and_its_problem_is_a_task(suite, tmp_path, order, facts, encoding):
+    problem = GATE_PROBLEM.format("(on) " * facts)
+    suite.domains("domain.pddl")
+    suite.problems("p1.pddl")
+    suite.write("gate.pddl", "\n; (define (problem old))\n".join([GATE, problem][::order]).encode(encoding))
+    assert suite.pairs() == {"gate.pddl": "gate.pddl", "p1.pddl": "domain.pddl"}
+    assert not suite.notes
+    both = str(suite.root / "gate.pddl")
+    parts = separate_files(both, both, str(tmp_path / "run"))
+    assert [Path(part).read_text().strip() for part in parts] == [GATE, problem]
+
+
+def test_ordinary_files_are_not_copied_for_the_planner(suite, tmp_path):
+    suite.domains("domain.pddl", body="; we define one action\n(:action a)")
+    suite.problems("p1.pddl")
+    files = str(suite.root / "domain.pddl"), str(suite.root / "p1.pddl")
+    assert separate_files(*files, str(tmp_path / "run")) == files
+
+
+def test_further_problems_in_a_file_are_mentioned(suite):
+    suite.domains("domain.pddl")
+    suite.write("many.pddl", PROBLEM * 3)
+    assert suite.ids() == ["s:suite:many"]
+    assert "only the first of several problems" in suite.notes

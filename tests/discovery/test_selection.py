@@ -108,7 +108,7 @@ def test_bad_bounds_are_named(find, tmp_path, value):
 def test_flags_replace_the_experiment_s_settings(suite, tmp_path, capsys):
     details = {"tasks": {"dirs": ["s=suite"], "tracks": ["classical"], "max-instances-per-domain": 1}}
     (tmp_path / "exp-details.json").write_text(json.dumps(details))
-    suite.write("boats/broken.pddl", "")
+    suite.write("ipc-2011/kilns/broken.pddl", "")
     flags = ["--tracks", "Numeric,temporal", "--max-instances-per-domain", "0", "--suite-tracks", "s=temporal"]
     assert main(["discover", "--exp-dir", str(tmp_path), "--json", *flags]) == 0
     output = capsys.readouterr()

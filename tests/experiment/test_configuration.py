@@ -3,8 +3,11 @@ import sys
 import pytest
 
 from pytest_plannerbench.common.errors import UserError
-from pytest_plannerbench.experiment.loading import load_details, load_experiment
+from pytest_plannerbench.experiment.loading import load_details, load_experiment, load_planners
+from pytest_plannerbench.experiment.pair import Pair
+from pytest_plannerbench.experiment.patterns import Pattern
 from pytest_plannerbench.experiment.planner import planner_from
+from pytest_plannerbench.experiment.size import describe_size
 from pytest_plannerbench.experiment.units import parse_megabytes, parse_seconds
 from pytest_plannerbench.results.manifest import Manifest
 
@@ -120,3 +123,56 @@ def test_a_name_that_is_not_utf8_is_named(bench):
     assert list(bench.results()) == [("a", "p1")]
     bench.add_planner("b\udce9", **{"planner-tag": "b"})
     assert r"b\xe9.json: this path is not UTF-8" in bench.pytest(code=4)
+
+
+def test_an_experiment_s_patterns_hold_for_every_planner(bench):
+    shared = {"nodes": {"Regex": r"n=(\d+)", "take": "SUM"}, "restarts": {"regex": "again", "take": "count"}}
+    bench.write("exp/exp-details.json", {"patterns": shared})
+    bench.add_planner("own", patterns={"nodes": r"(\d+) nodes"})
+    bench.add_planner("plain")
+    own, plain = load_planners(bench.exp)
+    assert own.patterns == {"nodes": r"(\d+) nodes", "restarts": Pattern("again", "count")}
+    assert plain.patterns["nodes"] == Pattern(r"n=(\d+)", "sum")
+
+
+@pytest.mark.parametrize(
+    ("pattern", "words"),
+    [({"regex": "n", "take": "sum"}, "has 0 groups"), ({"regex": "(n)", "take": "lats"}, "Did you mean 'last'")],
+)
+def test_a_faulty_shared_pattern_is_named(bench, pattern, words):
+    bench.write("exp/exp-details.json", {"patterns": {"nodes": pattern}})
+    with pytest.raises(UserError, match=rf"exp-details\.json: patterns\.nodes.*{words}"):
+        load_details(bench.exp)
+
+
+@pytest.mark.parametrize(
+    ("typed", "expected"),
+    [("~/a", "home/a"), ("$PLACE/a", "far/a"), ("${PLACE}s", "fars"), ("$HOME/new", "exp/$HOME/new")],
+)
+def test_paths_are_expanded_unless_they_exist_as_typed(bench, monkeypatch, typed, expected):
+    monkeypatch.setenv("HOME", str(bench.root / "home"))
+    monkeypatch.setenv("PLACE", str(bench.root / "far"))
+    (bench.exp / "$HOME").mkdir()
+    bench.configure(tasks={"dirs": [f"t={typed}"]}, **{"build-dir": typed})
+    details = load_details(bench.exp)
+    assert details.cfgs.build_dir == str(bench.root / expected)
+    assert details.tasks.dirs == (f"t={bench.root / expected}",)
+
+
+@pytest.mark.parametrize("keys", [{"sandbox-dir": "$NOT_SET/s"}, {"tasks": {"dirs": ["$NOT_SET"]}}])
+def test_a_variable_without_a_value_is_named(bench, keys):
+    bench.add_planner("p")
+    bench.configure(**keys)
+    with pytest.raises(UserError, match=r"exp-details\.json: .*the variable NOT_SET, which is not set"):
+        load_experiment(bench.exp)
+
+
+def test_the_size_of_a_sweep(bench):
+    bench.add_problems(5)
+    bench.add_planner("a")
+    bench.add_planner("b")
+    bench.configure(timelimit="30m", cores=2)
+    experiment = load_experiment(bench.exp)
+    runs = [Pair(planner, task) for planner in experiment.planners for task in experiment.tasks]
+    expected = "10 runs of 2 planners on 5 tasks: at most 10 CPU hours, at 1800 s on 2 CPUs each"
+    assert describe_size(runs, experiment.settings) == expected

@@ -8,13 +8,15 @@ from typing import NamedTuple
 
 from pytest_plannerbench.common.errors import UserError
 from pytest_plannerbench.common.files import MB, read_text
-from pytest_plannerbench.experiment.discovery.names import listed
+from pytest_plannerbench.experiment.discovery.notes import Note, listed
 from pytest_plannerbench.experiment.discovery.walk import Folder, PddlFile
 
 _MAX_BYTES = 8 * MB
 
 
 class Listing(NamedTuple):
+    """What api.py says of one problem."""
+
     # None where the domain file that api.py names is absent.
     domain: PddlFile | None
     ipc: str | None
@@ -27,28 +29,36 @@ class FileIndex:
         self._files = {file.path.lower(): file for file in files} | {file.path: file for file in files}
 
     def find(self, folder: Folder, written: str) -> PddlFile | None:
-        """A path in api.py starts with the folder's own name, which a link may hide."""
+        """The file that api.py means. A path there starts with the folder's own name, which a link may hide."""
         written = written.replace("\\", "/")
         first, _, rest = written.partition("/")
         if folder.linked and first == os.path.basename(os.path.realpath(folder.path)):
             written = f"{folder.name}/{rest}"
         for base in (f"{folder.path}/..", folder.path):
             path = os.path.normpath(f"{base}/{written}")
-            if file := self._files.get(path) or self._files.get(path.lower()):
+            file = self._files.get(path) or self._files.get(path.lower())
+            if file:
                 return file
         return None
 
 
-def read_listings(folder: Folder, domains: FileIndex, problems: FileIndex, notes: list[str]) -> dict[PddlFile, Listing]:
+def read_listings(
+    folder: Folder, domains: FileIndex, problems: FileIndex, notes: list[Note]
+) -> dict[PddlFile, Listing]:
     """The folder's own problems that its api.py lists. Empty if that file is of no use."""
     path = os.path.join(folder.path, "api.py")
+
+    def note(text: str) -> None:
+        notes.append(Note(f"{path}: {text}", folder))
+
     try:
         rows = list(_rows(path))
     except UserError as error:
-        notes.append(f"{error} The folder is read directly.")
+        notes.append(Note(f"{error} The folder is read directly.", folder))
         return {}
     listings: dict[PddlFile, Listing] = {}
-    absent, doubled = set(), set()
+    absent = set()
+    doubled = set()
     for domain_path, problem_path, ipc in rows:
         problem = problems.find(folder, problem_path)
         if problem is None or not problem.path.startswith(folder.path + os.sep):
@@ -58,25 +68,28 @@ def read_listings(folder: Folder, domains: FileIndex, problems: FileIndex, notes
         if listings.setdefault(problem, listing).domain != listing.domain:
             doubled.add(problem.name)
     if not any(listing.domain for listing in listings.values()):
-        notes.append(f"{path}: lists no existing (domain, problem) pair of its own folder, which is read directly.")
+        note("lists no existing (domain, problem) pair of its own folder, which is read directly.")
         return {}
     if absent:
-        notes.append(f"{path}: lists what is no problem file of this folder: {listed(absent, most=5)}")
+        note(f"lists what is no problem file of this folder: {listed(absent, most=5)}")
     if doubled:
-        notes.append(f"{path}: gives several domain files, of which the first is used, for: {listed(doubled)}")
+        note(f"gives several domain files, of which the first is used, for: {listed(doubled)}")
     return listings
 
 
 def _rows(path: str) -> Iterator[tuple[str, str, str | None]]:
-    match _literal(path):
-        case [*entries]:
-            for entry in entries:
-                if isinstance(entry, dict) and isinstance(entry.get("problems"), list | tuple):
-                    ipc = str(entry.get("ipc") or "None")
-                    for pair in entry["problems"]:
-                        match pair:
-                            case [str(domain), str(problem), *_]:
-                                yield domain, problem, None if ipc == "None" else ipc
+    """Each domain file and problem file that api.py pairs, with their IPC year."""
+    entries = _literal(path)
+    if not isinstance(entries, list | tuple):
+        return
+    for entry in entries:
+        if not isinstance(entry, dict) or not isinstance(entry.get("problems"), list | tuple):
+            continue
+        ipc = str(entry.get("ipc") or "None")
+        for pair in entry["problems"]:
+            match pair:
+                case [str(domain), str(problem), *_]:
+                    yield domain, problem, None if ipc == "None" else ipc
 
 
 def _literal(path: str) -> object:

@@ -1,4 +1,4 @@
-"""Turns one suite's folders into tasks with lasting ids, and notes on all that is left out."""
+"""Turns one suite's folders into tasks, and notes on all that is left out."""
 
 import os
 import re
@@ -6,8 +6,10 @@ from typing import NamedTuple
 
 from pytest_plannerbench.common.errors import UserError
 from pytest_plannerbench.experiment.discovery.api_file import FileIndex, Listing, read_listings
-from pytest_plannerbench.experiment.discovery.layout import DOMAIN_FOLDERS, DomainFinder, home_of, is_instance_folder
-from pytest_plannerbench.experiment.discovery.names import listed, natural_key, stem
+from pytest_plannerbench.experiment.discovery.ids import Place, TaskFiles, named_tasks, place_of
+from pytest_plannerbench.experiment.discovery.layout import DOMAIN_FOLDERS, DomainFinder, home_of
+from pytest_plannerbench.experiment.discovery.names import natural_key
+from pytest_plannerbench.experiment.discovery.notes import Note, folder_note, listed
 from pytest_plannerbench.experiment.discovery.pairing import Unpaired
 from pytest_plannerbench.experiment.discovery.tracks import track_of
 from pytest_plannerbench.experiment.discovery.walk import Folder, PddlFile, walk
@@ -18,165 +20,133 @@ _ATTIC = "additional-notes"
 _IPC_YEAR = re.compile(r"ipc[-_]?([0-9]{4})(?![0-9])", re.IGNORECASE)
 
 
-class _Pair(NamedTuple):
-    folder: Folder
-    problem: PddlFile
-    domain: PddlFile
-    ipc: str | None
+class SuiteNote(NamedTuple):
+    """A note, and the domain that it concerns, if it concerns only one."""
+
+    text: str
+    place: Place | None
 
 
 def discover_suite(label: str, root: str, action_costs_track: Track = "classical") -> tuple[list[Task], list[str]]:
     """The tasks under the folder `root`, in natural order, and notes that name each problem file left out."""
-    notes: list[str] = []
+    tasks, notes = search_suite(label, root, action_costs_track)
+    return tasks, [note.text for note in notes]
+
+
+def search_suite(label: str, root: str, action_costs_track: Track) -> tuple[list[Task], list[SuiteNote]]:
+    """Like `discover_suite`, but each note comes with its domain."""
+    notes: list[Note] = []
     folders = walk(os.path.abspath(root), notes)
-    pairs = _without_linked_copies(_pair_all(folders, notes), notes)
-    _note_misnamed_domains(pairs, notes)
-    tracks = _tracks(pairs, action_costs_track, notes)
-    tasks = _name_tasks(label, folders[0], [pair for pair in pairs if pair.domain.path in tracks], tracks)
-    return tasks, sorted(notes, key=natural_key)
+    found = _without_linked_copies(_pair_all(folders, notes), notes)
+    _note_misnamed_domains(found, notes)
+    tracks = _tracks(found, action_costs_track, notes)
+    readable = [files for files in found if files.domain.path in tracks]
+    notes.sort(key=lambda note: natural_key(note.text))
+    placed = [SuiteNote(text, place_of(folder, label, folders[0]) if folder else None) for text, folder in notes]
+    return named_tasks(label, folders[0], readable, tracks), placed
 
 
-def domain_id(task: Task) -> str:
-    """`suite:folder`, which tells apart domains of one name, such as those of two IPC years."""
-    return task.task_id.rpartition(":")[0]
-
-
-def _pair_all(folders: list[Folder], notes: list[str]) -> list[_Pair]:
-    in_use = {above for folder in folders if folder.problems for above in folder.upwards()}
-    listings, with_api = _read_api_files([f for f in folders if f.has_api and f in in_use], folders, notes)
-    pairs = []
-    unlisted = []
+def _pair_all(folders: list[Folder], notes: list[Note]) -> list[TaskFiles]:
+    in_use = {above for folder in folders if folder.all_problems for above in folder.upwards()}
+    api_folders = [folder for folder in folders if folder.has_api and folder in in_use]
+    listings, with_api = _read_api_files(api_folders, folders, notes)
+    found = []
     for folder in folders:
-        if folder.problems:
-            has_api = home_of(folder) in with_api
-            unlisted += [problem.path for problem in folder.problems if has_api and problem not in listings]
-            pairs += _pair_folder(folder, [p for p in folder.problems if not has_api or p in listings], listings, notes)
+        if folder.all_problems:
+            found += _pair_folder(folder, listings, home_of(folder) in with_api, notes)
         elif folder.domains and folder not in in_use and folder.name.lower() not in (*DOMAIN_FOLDERS, _ATTIC):
-            notes.append(f"{folder.path}: no problem files go with {listed((d.name for d in folder.domains), most=3)}")
-    if unlisted:
-        paths = listed(os.path.relpath(path, folders[0].path) for path in unlisted)
-        notes.append(f"{folders[0].path}: left out, as their domain's api.py does not list them: {paths}")
-    return pairs
+            names = listed((domain.name for domain in folder.domains), most=3)
+            notes.append(folder_note(folder, f"no problem files go with {names}"))
+    return found
 
 
 def _read_api_files(
-    candidates: list[Folder], folders: list[Folder], notes: list[str]
+    candidates: list[Folder], folders: list[Folder], notes: list[Note]
 ) -> tuple[dict[PddlFile, Listing], set[Folder]]:
     """What the api.py files list, and the folders whose api.py is of use."""
     listings: dict[PddlFile, Listing] = {}
     with_api = set()
     if candidates:
         domains = FileIndex([file for folder in folders for file in folder.domains])
-        problems = FileIndex([file for folder in folders for file in folder.problems])
+        problems = FileIndex([file for folder in folders for file in folder.all_problems])
         for folder in candidates:
-            if own := read_listings(folder, domains, problems, notes):
+            own = read_listings(folder, domains, problems, notes)
+            if own:
                 listings.update(own)
                 with_api.add(folder)
     return listings, with_api
 
 
 def _pair_folder(
-    folder: Folder, problems: list[PddlFile], listings: dict[PddlFile, Listing], notes: list[str]
-) -> list[_Pair]:
+    folder: Folder, listings: dict[PddlFile, Listing], has_api: bool, notes: list[Note]
+) -> list[TaskFiles]:
     finder = DomainFinder(folder)
     year = _ipc_year(folder)
-    pairs = []
+    found = []
     left_out: dict[str, list[str]] = {}
-    for problem in problems:
+    for problem in folder.all_problems:
+        listing = listings.get(problem)
         try:
-            if listing := listings.get(problem):
+            if listing:
                 if listing.domain is None:
                     raise Unpaired("the domain file that api.py names is absent")
-                pairs.append(_Pair(folder, problem, listing.domain, listing.ipc or year))
+                found.append(TaskFiles(folder, problem, listing.domain, listing.ipc or year))
+            elif has_api:
+                raise Unpaired("their domain's api.py does not list them")
             elif folder.name == _ATTIC and folder.parent:
                 raise Unpaired("this folder holds superseded files")
             else:
-                pairs.append(_Pair(folder, problem, finder.find(problem), year))
+                found.append(TaskFiles(folder, problem, finder.find(problem), year))
         except Unpaired as reason:
             left_out.setdefault(str(reason), []).append(problem.name)
-    notes.extend(f"{folder.path}: left out, as {reason}: {listed(names)}" for reason, names in left_out.items())
-    return pairs
+    for why, names in left_out.items():
+        notes.append(folder_note(folder, f"left out, as {why}: {listed(names)}"))
+    return found
 
 
 def _ipc_year(folder: Folder) -> str | None:
-    """From the nearest folder that names one. Above the suite, `ipc2023-paper` says nothing about the tasks."""
+    """The year of the nearest folder that names one. Above the suite, `ipc2023-paper` says nothing about the tasks."""
     inside = list(folder.upwards())
     matches = [_IPC_YEAR.search(above.name) for above in inside]
     matches += map(_IPC_YEAR.fullmatch, reversed(inside[-1].path.split(os.sep)))
     return next((match[1] for match in matches if match), None)
 
 
-def _without_linked_copies(pairs: list[_Pair], notes: list[str]) -> list[_Pair]:
-    """A task that links make visible under several names counts once, under its real name if it has one."""
-    if not any(pair.problem.linked for pair in pairs):
-        return pairs
-    first: dict[tuple[str, str], _Pair] = {}
-    copies: dict[str, list[str]] = {}
-    for pair in sorted(pairs, key=lambda pair: pair.problem.linked):
-        files = (os.path.realpath(pair.domain.path), os.path.realpath(pair.problem.path))
-        if first.setdefault(files, pair) is not pair:
-            copies.setdefault(pair.folder.path, []).append(pair.problem.name)
-    notes.extend(
-        f"{path}: left out, as they are links to other tasks: {listed(names)}" for path, names in copies.items()
-    )
+def _without_linked_copies(found: list[TaskFiles], notes: list[Note]) -> list[TaskFiles]:
+    """Each task once, however many links lead to it, and under its real name if it has one."""
+    if not any(files.problem.linked for files in found):
+        return found
+    first: dict[tuple[str, str], TaskFiles] = {}
+    copies: dict[Folder, list[str]] = {}
+    for files in sorted(found, key=lambda files: files.problem.linked):
+        real_paths = (os.path.realpath(files.domain.path), os.path.realpath(files.problem.path))
+        if first.setdefault(real_paths, files) is not files:
+            copies.setdefault(files.folder, []).append(files.problem.name)
+    for folder, names in copies.items():
+        notes.append(folder_note(folder, f"left out, as they are links to other tasks: {listed(names)}"))
     return list(first.values())
 
 
-def _note_misnamed_domains(pairs: list[_Pair], notes: list[str]) -> None:
-    misnamed: dict[tuple[str, str, str], list[str]] = {}
-    for folder, problem, domain, _ in pairs:
+def _note_misnamed_domains(found: list[TaskFiles], notes: list[Note]) -> None:
+    misnamed: dict[tuple[Folder, str, str], list[str]] = {}
+    for folder, problem, domain, _ in found:
         if problem.domain_name not in (domain.domain_name, ""):
-            misnamed.setdefault((folder.path, problem.domain_name, domain.domain_name), []).append(problem.name)
-    for (path, used, defined), names in misnamed.items():
-        notes.append(
-            f"{path}: kept, though they ask for domain '{used}' and their domain file defines '{defined}', "
+            misnamed.setdefault((folder, problem.domain_name, domain.domain_name), []).append(problem.name)
+    for (folder, used, defined), names in misnamed.items():
+        text = (
+            f"kept, though they ask for domain '{used}' and their domain file defines '{defined}', "
             f"which some planners refuse: {listed(names, most=3)}"
         )
+        notes.append(folder_note(folder, text))
 
 
-def _tracks(pairs: list[_Pair], action_costs_track: Track, notes: list[str]) -> dict[str, Track]:
+def _tracks(found: list[TaskFiles], action_costs_track: Track, notes: list[Note]) -> dict[str, Track]:
+    """By its path, the track of each domain file that can be read."""
     tracks = {}
-    for path in {pair.domain.path for pair in pairs}:
+    for path in {files.domain.path for files in found}:
         try:
             tracks[path] = track_of(path, action_costs_track)
         except UserError as error:
-            notes.append(f"{error} Left out: {listed(p.problem.name for p in pairs if p.domain.path == path)}")
+            names = listed(files.problem.name for files in found if files.domain.path == path)
+            notes.append(Note(f"{error} Left out: {names}"))
     return tracks
-
-
-def _name_tasks(label: str, root: Folder, pairs: list[_Pair], tracks: dict[str, Track]) -> list[Task]:
-    """An id is the task's own path with the parts that say nothing left off, so no other folder can change it."""
-    start = len(os.path.join(root.path, ""))
-    places = {folder: _place(folder, start) for folder in {pair.folder for pair in pairs}}
-    by_domain: dict[str, dict[str, tuple[str, Task]]] = {}
-    # Only p1.pddl beside instances/p1.pddl or p1.PDDL can want the same id. The shallower file keeps it.
-    for folder, problem, domain, ipc in sorted(pairs, key=lambda pair: pair.problem.path.count(os.sep)):
-        home, domain_part, subfolder, own_name = places[folder]
-        instance = own_name or stem(problem.name)
-        path = problem.path[start:]
-        named = by_domain.setdefault(domain_part, {})
-        wanted = subfolder + instance
-        instance_part = f"./{path}" if wanted in named else wanted
-        task_id = f"{_escaped(label)}:{domain_part}:{_escaped(instance_part)}"
-        task = Task(task_id, label, home, instance, tracks[domain.path], ipc, domain.path, problem.path, path)
-        named[instance_part] = wanted, task
-    return [
-        task
-        for domain_part in sorted(by_domain, key=natural_key)
-        for _, task in sorted(by_domain[domain_part].values(), key=lambda named: natural_key(named[0]))
-    ]
-
-
-def _place(folder: Folder, start: int) -> tuple[str, str, str, str | None]:
-    """The domain's name, its part of an id, the subfolder's part, and the instance's name if the folder gives it."""
-    home = home_of(folder)
-    own_name = folder.name if is_instance_folder(folder) else None
-    below = [] if own_name else [part for part in folder.path[len(home.path) :].split(os.sep) if part]
-    if below and below[0].lower() == "instances":
-        del below[0]
-    return home.name, _escaped(home.path[start:] or home.name), "".join(f"{part}/" for part in below), own_name
-
-
-def _escaped(part: str) -> str:
-    """Colons separate the parts of an id, and two of them would split a pytest node id."""
-    return part.replace("%", "%25").replace(":", "%3A")

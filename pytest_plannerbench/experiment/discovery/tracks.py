@@ -11,7 +11,7 @@ from pytest_plannerbench.experiment.task import Track
 _READ_WHOLE = 128 * 1024
 
 _TIMED_SECTION = re.compile(r":(?:durative-action|process|event)\s")
-_HIERARCHY = re.compile(r"\(\s*:(?:task|method|durative-method)\s|:(?:hierarchy|htn)(?![^\s()])")
+_HIERARCHY = re.compile(r":(?:task|method|durative-method|hierarchy|htn)(?![^\s()])")
 _ACTION = re.compile(r":action\s")
 _REQUIREMENTS = re.compile(r":requirements([^()]*)")
 _FUNCTIONS = re.compile(r":functions(?![^\s(])(.*?)(?=\(\s*:|\Z)", re.DOTALL)
