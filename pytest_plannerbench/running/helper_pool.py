@@ -13,41 +13,61 @@ from pytest_plannerbench.running.program import planner_env
 from pytest_plannerbench.running.validator_process import Request
 
 _SUPERVISOR = "pytest_plannerbench.running.supervisor.server"
+_VALIDATOR = "pytest_plannerbench.running.validator_process"
 _ADAPTER = "pytest_plannerbench.running.up_adapter.engine"
 # These act when a process starts, so an engine that sets them cannot share a supervisor with one that does not.
 _START_UP_VARIABLES = ("PYTHON", "LD_", "DYLD_", "MALLOC_", "UP_", "OPENBLAS_")
 # Each holds its own copy of Unified Planning.
-_MAX_ENGINE_SUPERVISORS = 2
+_MAX_ENGINE_SUPERVISORS = 4
+# The start-up variables of an engine's supervisor, with their values.
+_StartUp = frozenset[tuple[str, str]]
 
 
 class HelperPool:
-    def __init__(self) -> None:
-        # Turns readable when the process that the user started has gone, if that is not this one.
-        self.lifeline: int | None = None
-        self._plain: dict[str, HelperProcess] = {}
-        self._for_engines: dict[frozenset[tuple[str, str]], HelperProcess] = {}
+    """One thread's supervisors and validator. A helper that has died is replaced when it is next needed.
 
-    def supervisor(self, planner: Planner) -> HelperProcess:
-        return self._engine_supervisor(planner_env(planner)) if planner.engine else self._helper(_SUPERVISOR)
+    Attributes:
+        lifeline: a descriptor that turns readable when the process that the user started has gone, if that is not
+            this one.
+    """
+
+    def __init__(self) -> None:
+        self.lifeline: int | None = None
+        self._by_module: dict[str, HelperProcess] = {}
+        self._for_engines: dict[_StartUp, HelperProcess] = {}
+
+    def supervisor(self, planner: Planner, seed: int = 1) -> HelperProcess:
+        """The helper that starts this planner. An engine is forked from it, so it must have the run's hash seed."""
+        if not planner.engine:
+            return self._helper(_SUPERVISOR)
+        env = planner_env(planner, {**planner.places, "seed": str(seed)})
+        start_up = frozenset((name, value) for name, value in env.items() if name.startswith(_START_UP_VARIABLES))
+        return self._engine_supervisor(start_up)
 
     def _helper(self, module: str) -> HelperProcess:
-        if not _still_usable(self._plain.get(module)):
-            self._plain[module] = HelperProcess(module)
-        return self._plain[module]
+        if not _still_usable(self._by_module.get(module)):
+            self._by_module[module] = HelperProcess(module)
+        return self._by_module[module]
 
-    def _engine_supervisor(self, env: Mapping[str, str]) -> HelperProcess:
-        key = frozenset((name, value) for name, value in env.items() if name.startswith(_START_UP_VARIABLES))
-        if not _still_usable(self._for_engines.get(key)):
-            self._for_engines.pop(key, None)
+    def _engine_supervisor(self, start_up: _StartUp) -> HelperProcess:
+        if not _still_usable(self._for_engines.get(start_up)):
+            self._for_engines.pop(start_up, None)
             if len(self._for_engines) >= _MAX_ENGINE_SUPERVISORS:
-                self._for_engines.pop(next(iter(self._for_engines))).close()
+                self._for_engines.pop(self._least_needed(start_up)).close()
             # A process that has started OpenBLAS's threads cannot be forked safely.
-            start_up_env = {**os.environ, "OPENBLAS_NUM_THREADS": "1", **dict(key)}
-            self._for_engines[key] = HelperProcess(_SUPERVISOR, _ADAPTER, env=start_up_env)
-        return self._for_engines[key]
+            env = {**os.environ, "OPENBLAS_NUM_THREADS": "1", **dict(start_up)}
+            self._for_engines[start_up] = HelperProcess(_SUPERVISOR, _ADAPTER, env=env)
+        return self._for_engines[start_up]
+
+    def _least_needed(self, wanted: _StartUp) -> _StartUp:
+        """The supervisor to give up: another planner's, or else the newest, since the seeds come round in turn."""
+        for start_up in self._for_engines:
+            if any(name != "PYTHONHASHSEED" for name, _ in start_up ^ wanted):
+                return start_up
+        return list(self._for_engines)[-1]
 
     def validate(self, request: Request) -> PlanVerdict:
-        # The first death may be a stray signal, which must not cost a pair its verdict for good.
+        """Ask the validator's process, and again if it dies: a stray signal must not cost a pair its verdict."""
         with suppress(HelperDied):
             return self._validate_once(request)
         try:
@@ -56,7 +76,7 @@ class HelperPool:
             return PlanVerdict(None, "the validator's process died twice", traceback=str(death) or None)
 
     def _validate_once(self, request: Request) -> PlanVerdict:
-        validator = self._helper("pytest_plannerbench.running.validator_process")
+        validator = self._helper(_VALIDATOR)
         try:
             validator.send(request)
             verdict: PlanVerdict = validator.receive(request.seconds, self.lifeline)
@@ -66,26 +86,32 @@ class HelperPool:
         return verdict
 
     def close(self) -> None:
-        for helper in (*self._plain.values(), *self._for_engines.values()):
+        for helper in (*self._by_module.values(), *self._for_engines.values()):
             helper.close()
 
 
 def _still_usable(helper: HelperProcess | None) -> bool:
-    if helper and not helper.usable():
+    """Whether a helper can take a request. One that has died is closed."""
+    if helper is None:
+        return False
+    if not helper.usable():
         helper.close()
-    return bool(helper and helper.open)
+    return helper.open
 
 
 _pools: dict[tuple[int, int], HelperPool] = {}
 
 
 def helper_pool() -> HelperPool:
-    """This thread's. A forked process gets its own, since the pipes cannot be shared."""
-    return _pools.setdefault((os.getpid(), threading.get_ident()), HelperPool())
+    """This thread's pool. A forked process gets its own, since the pipes cannot be shared."""
+    owner = (os.getpid(), threading.get_ident())
+    if owner not in _pools:
+        _pools[owner] = HelperPool()
+    return _pools[owner]
 
 
 @atexit.register
 def close_pools() -> None:
-    for (pid, _), members in _pools.items():
+    for (pid, _), pool in _pools.items():
         if pid == os.getpid():
-            members.close()
+            pool.close()

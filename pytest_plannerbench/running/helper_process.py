@@ -26,16 +26,24 @@ __import__(module, fromlist=["main"]).main(*arguments)
 
 
 class HelperDied(Exception):
-    """Its message is what the process printed, which is nothing if it was killed."""
+    """A helper has ended. The message is what it printed, which is nothing if it was killed."""
 
 
 class HelperProcess:
+    """A running helper, which answers one request at a time until it is closed.
+
+    Attributes:
+        open: False once it has been closed.
+    """
+
     def __init__(self, module: str, *arguments: str, env: Mapping[str, str] | None = None) -> None:
         """Runs `module.main(requests, replies, *arguments)`. Given an `env`, it starts as any Python would in it."""
         their_requests, self._requests = os.pipe()
         self._replies, their_replies = os.pipe()
         self._complaints = tempfile.TemporaryFile()  # noqa: SIM115 (lives as long as the process)
         path = [*map(os.path.abspath, sys.path), os.path.dirname(pytest_plannerbench.__path__[0])]
+        # Without the prefix, the name on its command line does not match `pkill -f pytest` either.
+        label = module.removeprefix("pytest_")
         options = ["-P"] if env is not None else ["-I", "-S"]
         try:
             with tempfile.TemporaryFile() as orders:
@@ -43,7 +51,7 @@ class HelperProcess:
                 orders.seek(0)
                 # In a session of its own, it is spared the terminal's Ctrl-C and can clear up afterwards.
                 self._process = subprocess.Popen(
-                    [sys.executable, *options, "-c", _BOOT, module.removeprefix("pytest_"), str(orders.fileno())],
+                    [sys.executable, *options, "-c", _BOOT, label, str(orders.fileno())],
                     stdin=subprocess.DEVNULL,
                     stdout=self._complaints,
                     stderr=self._complaints,
@@ -57,7 +65,7 @@ class HelperProcess:
         self.open = True
 
     def usable(self) -> bool:
-        """Between requests, its pipe has something to read only if it has died."""
+        """Whether it waits for a request. Between requests, its pipe has something to read only if it has died."""
         return self.open and not self._wait(0, None) and self._process.poll() is None
 
     def send(self, message: object) -> None:

@@ -10,12 +10,16 @@ from pytest_plannerbench.common.files import MB
 
 @cache
 def cpu_model() -> str:
+    """The processor's name, as its maker gives it."""
     if sys.platform == "darwin":
         ask = ["/usr/sbin/sysctl", "-n", "machdep.cpu.brand_string"]
         return subprocess.run(ask, capture_output=True, text=True, check=False).stdout.strip() or os.uname().machine
     with open("/proc/cpuinfo") as file:
-        lines = [line.partition(":") for line in file.read(8192).split("\n\n")[0].splitlines()]
-    first = {key.strip(): value.strip() for key, _, value in lines}
+        first_block = file.read(8192).partition("\n\n")[0]
+    first = {}
+    for line in first_block.splitlines():
+        key, _, value = line.partition(":")
+        first[key.strip()] = value.strip()
     # Arm has no model name, only numbers for the maker and the part.
     parts = (os.uname().machine, first.get("CPU implementer"), first.get("CPU part"))
     return first.get("model name") or " ".join(filter(None, parts))
@@ -26,17 +30,18 @@ def usable_cores() -> int:
 
 
 def memory_mb() -> int:
-    """The machine's, or less where a container caps it."""
+    """The machine's memory, or less where a container caps it."""
     total = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
     if os.access("/sys/fs/cgroup/memory.max", os.R_OK):
         with open("/sys/fs/cgroup/memory.max") as file:
             cap = file.read().strip()
-        total = min(total, int(cap)) if cap.isdigit() else total
+        if cap.isdigit():
+            total = min(total, int(cap))
     return total // MB
 
 
 def crowding_warnings(workers: int, memory_limit_mb: int) -> list[str]:
-    """Where planners that run side by side would distort each other's results."""
+    """Warnings that planners which run side by side would distort each other's results."""
     warnings = []
     if workers > usable_cores():
         warnings.append(
