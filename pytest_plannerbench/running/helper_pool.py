@@ -3,7 +3,6 @@
 import atexit
 import os
 import threading
-from collections.abc import Mapping
 from contextlib import suppress
 
 from pytest_plannerbench.experiment.planner import Planner
