@@ -128,6 +128,6 @@ def _type_constraint(form: Form, scope: Scope) -> m.Condition:
     name, types = declared[0]
     if name.startswith("?") and name not in scope.variables:
         raise expected("a parameter", name, form)
-    # No variable in a file has a second question mark at its start.
-    witness = m.Parameter("??object", types)
-    return m.Exists((witness,), m.Equals(witness.name, scope.variables.get(name, name)))
+    # The scope renames the new variable if a parameter has its name.
+    (witness,), _ = scope.bind(["?object"], form)
+    return m.Exists((m.Parameter(witness.name, types),), m.Equals(witness.name, scope.variables.get(name, name)))
