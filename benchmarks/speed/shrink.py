@@ -54,7 +54,7 @@ MACHETLI_SEARCH = """import sys
 from machetli import pddl, search
 state = pddl.generate_initial_state(sys.argv[1], sys.argv[2])
 generators = [pddl.RemoveActions(), pddl.RemoveObjects(), pddl.RemovePredicates()]
-pddl.write_files(search.search(state, generators, "evaluator.py"), "domain.pddl", "problem.pddl")
+pddl.write_files(search(state, generators, "evaluator.py"), "domain.pddl", "problem.pddl")
 """
 MACHETLI_EVALUATOR = """#!{python}
 import subprocess
@@ -107,7 +107,7 @@ def with_machetli(folder: Path, planner: dict, witness: dict | None, python: str
     judge_command = [sys.executable, str(Path(__file__).resolve()), "--judge", str(case_file)]
     (work / "evaluator.py").write_text(MACHETLI_EVALUATOR.format(python=python, judge=judge_command))
     (work / "evaluator.py").chmod(0o755)
-    subprocess.run([python, work / "search.py", *task_in(folder)], cwd=work, check=True, capture_output=True)
+    subprocess.run([python, work / "search.py", *task_in(folder)], cwd=work, check=True, stdout=subprocess.DEVNULL)
     runs = len(case_file.with_suffix(".tally").read_text())
     return (len(words(*task_in(work))), runs) if judge(case_file, work) else None
 
