@@ -42,6 +42,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--problem", metavar="FILE")
     add("--output-dir", default="shrunk", metavar="DIR", help="where the small task goes (default: shrunk)")
     add("--against", metavar="FILE[::TAG]", help="a planner whose valid plan contradicts this one's claim")
+    add("--against-revision", metavar="REV", help="or this planner itself, built from another revision of its `source`")
     add("--keep-if", metavar="COMMAND", help="your own test: a shell line that exits 0 if {domain} and {problem} fail")
     add("--jobs", type=positive(int), default=1, metavar="N", help="how many runs at a time (default: 1)")
     add("--budget", type=positive(parse_seconds), metavar="TIME", help="stop after this long, such as 10m")
@@ -99,17 +100,26 @@ def _check(
     options: argparse.Namespace, planner: Planner | None, settings: Settings, seed: int, witness: Planner | None
 ) -> PlannerCheck | CommandCheck:
     settings = _with_flags(settings, options)
-    if options.keep_if and options.against:
-        raise UserError("--keep-if: decides alone whether a task fails, so --against has no effect. Remove one.")
+    if sum(map(bool, (options.keep_if, options.against, options.against_revision))) > 1:
+        raise UserError("--keep-if, --against and --against-revision each say what failure to keep. Give only one.")
     if options.keep_if:
         return CommandCheck(options.keep_if, settings)
     assert planner
     if options.against:
         file, _, tag = options.against.partition("::")
         witness = load_planner(absolute(file), tag or None)
+    elif options.against_revision:
+        witness = _at_revision(planner, options.against_revision)
     planners = built([planner, witness] if witness else [planner], settings)
     require_planners(planners)
     return PlannerCheck(planners[0], settings, seed, planners[1] if witness else None)
+
+
+def _at_revision(planner: Planner, revision: str) -> Planner:
+    if not planner.source:
+        raise UserError(f'--against-revision: {planner.config_file} has no "source". Name a planner with --against.')
+    source = replace(planner.source, revision=revision, commit=None, directory=None)
+    return replace(planner, tag=f"{planner.tag}@{revision}", source=source)
 
 
 def _with_flags(settings: Settings, options: argparse.Namespace) -> Settings:

@@ -37,16 +37,12 @@ def test_shrunk(plannerbench):
     run = plannerbench.solve({planner})
     assert run.status not in ("ERROR", "KILLED", "INVALID"), run.reason
 '''
-_WITNESS = """\
-    other = plannerbench.solve({witness})
-    assert other.status == "SOLVED", other.reason
-"""
 _FALSE_PROOF = """\
-    assert run.status != "UNSOLVABLE", f"there is a valid plan: {other.plan}"
+    assert run.status != "UNSOLVABLE", "shrink.json has a valid plan"
 """
 _FALSE_OPTIMUM = """\
     assert run.status == "SOLVED", run.reason
-    assert run.cost {relation} other.cost {sign} {slack}
+    assert run.cost {relation} {bound:.14g}, "shrink.json has a valid plan of cost {cost}"
 """
 _COMMAND_TEST = '''\
 """Written by `plannerbench shrink`. It fails as long as the command of --keep-if accepts the task."""
@@ -82,6 +78,9 @@ class Record(msgspec.Struct, rename="kebab", kw_only=True):
     seconds: float = 0.0
     words_before: int
     words: int
+    # The planner's plan for the smallest task, and the valid plan that refutes its claim.
+    plan: list[str] | None = None
+    refuting_plan: list[str] | None = None
 
 
 class OutputFolder:
@@ -103,32 +102,35 @@ class OutputFolder:
         write_atomically(self.path / PROBLEM_FILE, files.problem)
         write_atomically(self.path / DOMAIN_FILE, files.domain)
 
-    def save_test(self, check: PlannerCheck | CommandCheck, original: Observation) -> None:
+    def save_test(self, check: PlannerCheck | CommandCheck, observation: Observation) -> None:
+        """Write the test for the task on which the check has observed this."""
         if isinstance(check, PlannerCheck):
-            text = self._planner_test(check, original)
+            text = self._planner_test(check, observation)
         else:
             seconds = check.settings.limits.wall_seconds or None
             directory = self._relative(check.directory)
             text = _COMMAND_TEST.format(command=check.template, directory=directory, seconds=seconds)
         write_atomically(self.path / TEST_FILE, text)
 
-    def _planner_test(self, check: PlannerCheck, original: Observation) -> str:
+    def _planner_test(self, check: PlannerCheck, observation: Observation) -> str:
         given = check.settings
         settings = {"timelimit": given.timelimit, "memorylimit": given.memorylimit, "clock": given.clock}
         settings |= {"epsilon": given.epsilon, "seed": check.seed}
         if given.time_step:
             settings["time_step"] = given.time_step
         text = _PLANNER_TEST.format(settings=settings, planner=self._arguments(check.planner))
-        if check.witness is None or len(original.results) == 1:
+        if len(observation.results) == 1:
             return text
-        text += _WITNESS.format(witness=self._arguments(check.witness))
-        claim = original.results[0]
+        claim, evidence = observation.results
         if claim.status is Status.UNSOLVABLE:
             return text + _FALSE_PROOF
-        # Two optimal schedules can differ by the gaps that their planners leave between dependent actions.
-        slack = 'SETTINGS["epsilon"] * len(run.plan)' if claim.task.track == "temporal" else "1e-9 * abs(run.cost)"
-        relation, sign = (">=", "-") if claim.metrics.maximize else ("<=", "+")
-        return text + _FALSE_OPTIMUM.format(relation=relation, sign=sign, slack=slack)
+        assert claim.cost is not None
+        assert evidence.cost is not None
+        # Optimal costs can differ by rounding, or by the gaps in a schedule, but this one was further off than that.
+        slack = min(abs(claim.cost - evidence.cost) / 2, check.settings.epsilon * len(claim.plan or [None]))
+        if claim.metrics.maximize:
+            return text + _FALSE_OPTIMUM.format(relation=">=", bound=evidence.cost - slack, cost=evidence.cost)
+        return text + _FALSE_OPTIMUM.format(relation="<=", bound=evidence.cost + slack, cost=evidence.cost)
 
     def _arguments(self, planner: Planner) -> str:
         tag = f"tag={planner.tag!r}, " if planner.matrix else ""

@@ -43,6 +43,9 @@ def shrink(request: Request, output_dir: Path, *, jobs: int = 1, budget_seconds:
 class _Session:
     """`_record` is None until the original is known to fail. From then on, `_smallest` is also on disk."""
 
+    # What the check found on the smallest task.
+    _observation: Observation
+
     def __init__(self, request: Request, output_dir: Path, jobs: int, budget_seconds: float | None) -> None:
         self._began = time.monotonic()
         self._last_line = self._began
@@ -78,9 +81,9 @@ class _Session:
         original = self._confirmed_failure()
         assert original.failure
         words = count_words(self._tree)
+        self._observation = original
         self._record = Record(failure=original.failure.kind, reason=original.text, words_before=words, words=words)
-        self._save()
-        self._output.save_test(self._check, original)
+        self._keep(self._original, words, original)
         self._say(f"the failure repeats: {original.text}")
         start, layout, check = self._starting_point(original)
         self._smallest = start.files
@@ -123,20 +126,29 @@ class _Session:
         )
 
     def _hear(self, step: str, kept: Candidate | None, observation: Observation) -> None:
-        assert self._record
         if kept:
-            self._smallest = kept.files
-            self._record.words = count_words(kept.tree)
-            self._record.reason = observation.text
-            self._save()
+            self._keep(kept.files, count_words(kept.tree), observation)
         if kept or time.monotonic() - self._last_line > _SILENT_SECONDS:
             self._say(step)
+
+    def _keep(self, files: TaskFiles, words: int, observation: Observation) -> None:
+        """Make this the smallest task so far."""
+        assert self._record
+        self._smallest = files
+        self._observation = observation
+        self._record.words = words
+        self._save()
 
     def _save(self) -> None:
         assert self._record
         self._record.runs = self._trials.runs
         self._record.seconds = round(time.monotonic() - self._began, 1)
+        self._record.reason = self._observation.text
+        self._record.plan = self._observation.results[0].plan
+        if len(self._observation.results) > 1:
+            self._record.refuting_plan = self._observation.results[1].plan
         self._output.save(self._smallest, self._record)
+        self._output.save_test(self._check, self._observation)
 
     def _say(self, text: str) -> None:
         assert self._record
