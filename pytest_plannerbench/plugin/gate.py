@@ -1,4 +1,4 @@
-"""A sweep that is held against a baseline, and one that records it."""
+"""A sweep that is held against a baseline, and one that records it. `regression/` makes the decisions."""
 
 import dataclasses
 import os
@@ -12,37 +12,44 @@ import pytest
 from pytest_plannerbench.common.errors import UserError
 from pytest_plannerbench.experiment.loading import absolute
 from pytest_plannerbench.experiment.pair import Pair
-from pytest_plannerbench.plugin.outcomes import outcome_of
+from pytest_plannerbench.plugin.outcomes import Regression, outcome_of
 from pytest_plannerbench.plugin.study import Case, Outcome, Summary
 from pytest_plannerbench.plugin.sweep import Sweep
 from pytest_plannerbench.regression.baseline import Baseline, read_baseline
-from pytest_plannerbench.regression.comparison import Comparison, compare_runs, require_overlap
+from pytest_plannerbench.regression.comparison import require_overlap
+from pytest_plannerbench.regression.gate import Gate
 from pytest_plannerbench.regression.hardware import reference_for, reference_here
-from pytest_plannerbench.regression.measurement import Key, Measurement, Policies, is_timed, measure, with_best_times
-from pytest_plannerbench.regression.render import as_text
-from pytest_plannerbench.regression.rule import Finding, deserves_rerun, judge, regressions, verdict_of
-from pytest_plannerbench.regression.update import require_updatable, update_baseline
+from pytest_plannerbench.regression.measurement import Key, Measurement, Policies
+from pytest_plannerbench.regression.reruns import Recording, Reruns, Ruling, most_runs
+from pytest_plannerbench.regression.rule import Kind, verdict_of
+from pytest_plannerbench.regression.update import require_updatable
 from pytest_plannerbench.results.result import Result
-from pytest_plannerbench.results.row import row_of
-from pytest_plannerbench.results.status import FAULTS
 
 _SHOWN_RUNS = 20
 
+_ItemData = Sequence[Mapping[str, Any]]
+
 
 class _BaselineSweep(Sweep):
-    """Each item carries its measurement to the controller, which alone sums up and writes."""
+    """A sweep with `--baseline`. Each item carries its measurement to the controller, which alone sums up and writes.
+
+    A rerun replaces the result in the sandbox, so that the item, the reports and `compare` see the same one.
+
+    references: the time of the reference search here. The controller takes it, so that all workers scale alike.
+    """
 
     def __init__(self, directory: Path, config: pytest.Config, shared: bytes | None) -> None:
-        # The controller times the reference search, so that all workers scale alike.
         self.references: dict[str, float] = {}
         if shared:
             self.references, shared = msgspec.msgpack.decode(shared)
         super().__init__(directory, config, shared)
-        self.name: str = config.getoption("--baseline")
-        self.path = absolute(self.name, config.invocation_params.dir)
-        self.policies = Policies(self.settings.regression, self.manifest.planners)
-        # The results of the current item that a rerun has replaced.
-        self._set_aside: list[Result] = []
+        name = config.getoption("--baseline")
+        self.gate = Gate(
+            path=absolute(name, config.invocation_params.dir),
+            name=name,
+            policies=Policies(self.settings.regression, self.manifest.planners),
+            most_lines=None if config.get_verbosity() > 0 else _SHOWN_RUNS,
+        )
 
     def share(self) -> bytes:
         return msgspec.msgpack.encode((self.references, super().share()))
@@ -50,136 +57,118 @@ class _BaselineSweep(Sweep):
     def cases(self) -> list[Case]:
         cases = super().cases()
         for case in cases:
-            case.timeout *= 1 + self.policies[case.subject.planner.tag].reruns
+            case.timeout *= most_runs(self.gate.policies[case.subject.planner.tag])
         return cases
 
-    def obtain(self, pair: Pair) -> tuple[Result, bool]:
-        """A rerun replaces the result in the sandbox, so that the item, the reports and `compare` see the same one."""
-        result, replayed = super().obtain(pair)
-        self._set_aside, most = [], self.policies[pair.planner.tag].reruns
-        while len(self._set_aside) < most and self.wants_rerun(pair, result, replayed):
-            self._set_aside.append(result)
-            result, replayed = self.solve(pair, self.sandbox), False
-        return result, replayed
-
-    def wants_rerun(self, pair: Pair, result: Result, replayed: bool) -> bool:
-        raise NotImplementedError
+    def reruns_of(self, pair: Pair) -> Reruns:
+        return Reruns(pair, self.gate.policies[pair.planner.tag], lambda: self.solve(pair, self.sandbox))
 
     def keys(self) -> set[Key]:
-        return set(map(_key, self.manifest.pairs()))
+        return {_key(pair) for pair in self.manifest.pairs()}
 
-    def measure(self, pair: Pair, result: Result) -> Measurement:
-        return measure(row_of(result, pair.task), self.policies[pair.planner.tag])
-
-    def finish(self, data: Sequence[Mapping[str, Any]], sharded: bool) -> Summary:
-        runs = {
-            Key(each["planner"], each["measurement"]["run"]): msgspec.convert(
-                each["measurement"]["figures"], Measurement
-            )
-            for each in data
-        }
+    def finish(self, data: _ItemData, sharded: bool) -> Summary:
+        session = Baseline(references=self.references)
+        for item in data:
+            carried = item["measurement"]
+            session.runs[_key_of_item(item)] = msgspec.convert(carried["figures"], Measurement)
+            if carried["commit"]:
+                session.commits[item["planner"]] = carried["commit"]
         # First, so that a report which cannot be written does not cost the baseline.
-        ours = self.conclude(Baseline(runs, self.references), sharded)
+        ours = self.conclude(session, data, sharded)
         sweep = super().finish(data, sharded)
         return Summary(f"{sweep.text}\n\n{ours.text}", failed=sweep.failed or ours.failed)
 
-    def conclude(self, session: Baseline, sharded: bool) -> Summary:
+    def conclude(self, session: Baseline, data: _ItemData, sharded: bool) -> Summary:
         raise NotImplementedError
-
-    def text_of(self, comparison: Comparison) -> str:
-        return as_text(comparison, None if self.config.get_verbosity() > 0 else _SHOWN_RUNS)
 
 
 class GatedSweep(_BaselineSweep):
+    """Fails each item that is worse than in the baseline. `_ruling` is that of the item which is running."""
+
+    _ruling: Ruling
+
     def __init__(self, directory: Path, config: pytest.Config, shared: bytes | None) -> None:
         super().__init__(directory, config, shared)
-        if not os.path.exists(self.path):
-            raise UserError(f"{self.name}: there is no such baseline. Check the path, or add --update-baseline once.")
-        self._baseline = read_baseline(self.path)
+        if not os.path.exists(self.gate.path):
+            mend = "Check the path, or add --update-baseline once."
+            raise UserError(f"{self.gate.name}: there is no such baseline. {mend}")
+        self._baseline = read_baseline(self.gate.path)
 
     def check(self) -> list[str]:
         runs = self._baseline.runs
         # A generated job knows only its own part of the experiment.
         if runs and not self._loaded.frozen:
             mend = "Name this experiment's baseline, or write it again with --update-baseline."
-            require_overlap(runs, self.keys(), self.name, "the experiment", mend)
+            require_overlap(runs, self.keys(), self.gate.name, "the experiment", mend)
         header = super().check()
         self.references = reference_for(self._baseline.references)
-        return [*header, f"baseline: {self.name}, {len(runs)} run(s)"]
+        return [*header, f"baseline: {self.gate.name}, {len(runs)} run(s)"]
 
-    def wants_rerun(self, pair: Pair, result: Result, replayed: bool) -> bool:
-        attempts = [self._judge(pair, each) for each in (*self._set_aside, result)]
-        return deserves_rerun(attempts, self.policies[pair.planner.tag].reruns)
-
-    def _judge(self, pair: Pair, result: Result) -> list[Finding]:
-        before, references = self._baseline.runs.get(_key(pair)), self._baseline.references | self.references
-        return judge(before, self.measure(pair, result), self.policies[pair.planner.tag], references)
+    def obtain(self, pair: Pair) -> tuple[Result, bool]:
+        first, replayed = super().obtain(pair)
+        references = self._baseline.references | self.references
+        self._ruling = self.reruns_of(pair).rule(first, self._baseline.runs.get(_key(pair)), references)
+        deciding = self._ruling.results[-1]
+        return deciding, replayed and deciding is first
 
     def outcome(self, pair: Pair, result: Result, replayed: bool) -> Outcome:
-        findings = self._judge(pair, result)
-        verdict, worse = verdict_of(findings), "; ".join(finding.text for finding in regressions(findings))
-        if worse and self._set_aside:
-            worse += f"\nIt was run {len(self._set_aside) + 1} times: {_attempts([*self._set_aside, result])}."
-        complaint = None if result.status in FAULTS else worse
-        outcome = outcome_of(pair, result, self.settings, self.sandbox, replayed=replayed, regression=complaint)
-        if verdict == "improved":
+        ruling = self._ruling
+        verdict = verdict_of(ruling.findings)
+        details = "; ".join(f"{finding.kind}: {finding.text}" for finding in ruling.findings)
+        regression = self._regression(pair) if verdict == Kind.REGRESSED else None
+        outcome = outcome_of(pair, result, self.settings, self.sandbox, replayed=replayed, regression=regression)
+        if verdict == Kind.IMPROVED:
             outcome = dataclasses.replace(outcome, letter="+", word="IMPROVED")
-        details = "; ".join(f"{finding.kind}: {finding.text}" for finding in findings)
-        if verdict == "borderline" and outcome.verdict == "xfailed":
+        elif verdict == Kind.DISTURBED:
+            outcome = Outcome("xfailed", "d", "DISTURBED", details, outcome.data)
+        elif verdict == Kind.BORDERLINE and outcome.verdict == "xfailed":
             outcome = dataclasses.replace(outcome, message=details)
-        more = {"gate": verdict, "gate-findings": details or None, "gate-reruns": len(self._set_aside)}
-        return _carrying(outcome, pair, self.measure(pair, result), more)
+        gate_data = {"gate": str(verdict), "gate-findings": details or None, "gate-reruns": len(ruling.results) - 1}
+        return _carrying(outcome, pair, result, ruling.measurement, gate_data)
 
-    def finish(self, data: Sequence[Mapping[str, Any]], sharded: bool) -> Summary:
-        summary = super().finish(data, sharded)
-        if cleared := sum(each["gate-reruns"] > 0 and each["gate"] != "regressed" for each in data):
-            return dataclasses.replace(
-                summary, text=f"{summary.text}\n\n{cleared} run(s) were in doubt, and passed when run again."
-            )
-        return summary
+    def _regression(self, pair: Pair) -> Regression:
+        text = self._ruling.complaint
+        results = self._ruling.results
+        if len(results) > 1:
+            text += f"\nIt was run {len(results)} times: {', '.join(map(_attempt, results))}."
+        before = self._baseline.runs.get(_key(pair))
+        good_commit = self._baseline.commits.get(pair.planner.tag)
+        return Regression(text, before is not None, good_commit, self.config.getoption("--tasks-dir") or ())
 
-    def conclude(self, session: Baseline, sharded: bool) -> Summary:
+    def conclude(self, session: Baseline, data: _ItemData, sharded: bool) -> Summary:
         vanished = set() if self._loaded.frozen else self._baseline.runs.keys() - self.keys()
-        comparison = compare_runs(self._baseline, session, session.runs.keys() | vanished, self.policies)
-        if empty := not self._baseline.runs:
-            comparison.notes.append("The baseline holds no run, which is no pass. Fill it with --update-baseline.")
-        return Summary(f"Against {self.name}: {self.text_of(comparison)}", failed=comparison.failed or empty)
+        text, failed = self.gate.verdict(self._baseline, session, vanished)
+        cleared = sum(item["gate-reruns"] > 0 and item["gate"] not in (Kind.REGRESSED, Kind.DISTURBED) for item in data)
+        if cleared:
+            text += f"\n\n{cleared} run(s) were in doubt, and passed when run again."
+        return Summary(text, failed)
 
 
 class RecordingSweep(_BaselineSweep):
+    """Writes its runs into the baseline. `_recording` is that of the item which is running."""
+
+    _recording: Recording
+
     def check(self) -> list[str]:
         header = super().check()
-        require_updatable(self.path)
+        require_updatable(self.gate.path)
         self.references = reference_here()
-        return [*header, f"baseline: {self.name}, to be updated"]
+        return [*header, f"baseline: {self.gate.name}, to be updated"]
 
-    def wants_rerun(self, pair: Pair, result: Result, replayed: bool) -> bool:
-        """One unlucky time in the baseline would hide a slowdown from every later session."""
-        return not replayed and is_timed(self.measure(pair, result), self.policies[pair.planner.tag])
+    def obtain(self, pair: Pair) -> tuple[Result, bool]:
+        first, replayed = super().obtain(pair)
+        self._recording = self.reruns_of(pair).record(first, repeat=not replayed)
+        return self._recording.result, replayed and self._recording.result is first
 
     def outcome(self, pair: Pair, result: Result, replayed: bool) -> Outcome:
-        best = with_best_times(self.measure(pair, result), [self.measure(pair, each) for each in self._set_aside])
-        return _carrying(super().outcome(pair, result, replayed), pair, best, {})
+        varying = {name: list(values) for name, values in self._recording.varying.items()}
+        outcome = super().outcome(pair, result, replayed)
+        return _carrying(outcome, pair, result, self._recording.measurement, {"varying": varying})
 
-    def conclude(self, session: Baseline, sharded: bool) -> Summary:
-        whole = not (sharded or self._is_selection()) and session.runs.keys() == self.keys()
-        old = update_baseline(self.path, session, drop_others=whole)
-        recorded = {key for key, run in session.runs.items() if run.status not in FAULTS}
-        dropped = old.runs.keys() - session.runs.keys() if whole else set()
-        counts = {
-            "run(s) recorded": len(recorded),
-            "of them borderline": sum(run.borderline for run in session.runs.values()),
-            "of them not validated": sum(run.solved and run.cost is None for run in session.runs.values()),
-            "failed and not recorded": len(session.runs) - len(recorded),
-            "other(s) kept": len(old.runs.keys() - session.runs.keys() - dropped),
-            "vanished and dropped": len(dropped),
-        }
-        text = f"Wrote {self.name}: {', '.join(f'{n} {what}' for what, n in counts.items() if n) or 'no runs'}."
-        if known := (recorded & old.runs.keys()) | dropped:
-            comparison = compare_runs(old, session, known, self.policies)
-            comparison.out_of_date = False
-            text += f"\nAgainst the old one: {self.text_of(comparison)}"
-        return Summary(text)
+    def conclude(self, session: Baseline, data: _ItemData, sharded: bool) -> Summary:
+        is_whole = not (sharded or self._is_selection()) and session.runs.keys() == self.keys()
+        varying = {_key_of_item(item): item["varying"] for item in data}
+        return Summary(self.gate.update(session, varying, is_whole=is_whole))
 
     def _is_selection(self) -> bool:
         option = self.config.option
@@ -191,10 +180,16 @@ def _key(pair: Pair) -> Key:
     return Key(pair.planner.tag, pair.name)
 
 
-def _carrying(outcome: Outcome, pair: Pair, measurement: Measurement, more: Mapping[str, Any]) -> Outcome:
-    carried = {"run": pair.name, "figures": msgspec.to_builtins(measurement)}
+def _key_of_item(item: Mapping[str, Any]) -> Key:
+    return Key(item["planner"], item["measurement"]["run"])
+
+
+def _carrying(outcome: Outcome, pair: Pair, result: Result, run: Measurement, more: Mapping[str, Any]) -> Outcome:
+    """The outcome, with what the controller needs to know of its run."""
+    carried = {"run": pair.name, "figures": msgspec.to_builtins(run), "commit": result.planner.commit}
     return dataclasses.replace(outcome, data={**outcome.data, **more, "measurement": carried})
 
 
-def _attempts(results: Sequence[Result]) -> str:
-    return ", ".join(f"{result.status} after {result.timings.cpu_seconds or 0:.2f} CPU s" for result in results)
+def _attempt(result: Result) -> str:
+    ending = "disturbed" if result.run.disturbed else result.status
+    return f"{ending} after {result.timings.cpu_seconds or 0:.2f} CPU s"

@@ -1,16 +1,19 @@
 """A result as pytest shows it."""
 
 import os
+import re
 import shlex
-from typing import Any, Literal
+from collections.abc import Iterator, Sequence
+from typing import Any, Literal, NamedTuple
 
 from pytest_plannerbench.common.plain_text import printable
 from pytest_plannerbench.experiment.details import Settings
 from pytest_plannerbench.experiment.pair import Pair
 from pytest_plannerbench.plugin.study import Outcome
+from pytest_plannerbench.results.reproduction import near, reproduction
 from pytest_plannerbench.results.result import Result
-from pytest_plannerbench.results.sandbox import Sandbox
-from pytest_plannerbench.results.status import Status
+from pytest_plannerbench.results.sandbox import PairFiles, Sandbox
+from pytest_plannerbench.results.status import FAULTS, Status
 
 _SHOWN_AS: dict[Status, tuple[Literal["passed", "xfailed", "skipped", "failed"], str]] = {
     Status.SOLVED: ("passed", "."),
@@ -25,17 +28,58 @@ _SHOWN_AS: dict[Status, tuple[Literal["passed", "xfailed", "skipped", "failed"],
     Status.KILLED: ("failed", "K"),
 }
 _LOG_LINES = 15
+_SHORT_HASH = 12
+
+
+class Regression(NamedTuple):
+    """What the gate holds against a run."""
+
+    text: str
+    # False for a fault on a task that the baseline does not know.
+    is_in_baseline: bool
+    # The commit at which the baseline was recorded, if it says.
+    good_commit: str | None
+    # The session's `--tasks-dir`, without which `bisect` would not find the task.
+    tasks_dirs: Sequence[str]
 
 
 def outcome_of(
-    pair: Pair, result: Result, settings: Settings, sandbox: Sandbox, *, replayed: bool, regression: str | None = None
+    pair: Pair,
+    result: Result,
+    settings: Settings,
+    sandbox: Sandbox,
+    *,
+    replayed: bool,
+    regression: Regression | None = None,
 ) -> Outcome:
-    """With the gate's `regression`, it fails whatever its status."""
+    """The item's outcome. With the gate's `regression`, it fails whatever its status."""
     verdict, letter = _SHOWN_AS[result.status]
-    if regression:
-        verdict, letter = "failed", "R"
+    word = result.status.value
     files = sandbox.files(pair.planner.tag, pair.task.task_id, pair.repetition)
-    data: dict[str, Any] = {
+    data = _data_of(pair, result, files, replayed)
+    reason = result.reason or ""
+    if result.run.disturbed:
+        reason = f"{reason} (disturbed: {result.run.disturbed})".lstrip()
+    if verdict != "failed" and regression is None:
+        return Outcome(verdict, letter, word, reason, data)
+
+    if regression and result.status not in FAULTS:
+        letter = "R"
+        word = "REGRESSED"
+        lines = [regression.text, ""]
+    else:
+        lines = [f"{result.status}: {reason}", ""]
+    last_output = "\n".join(result.logs).strip().splitlines()[-_LOG_LINES:]
+    if last_output:
+        lines += ["The output ends with:", *(f"  | {printable(line[:300])}" for line in last_output), ""]
+    for label, text in _next_steps(pair, result, settings, files, regression):
+        lines.append(f"{label + ':':<11}{text}")
+    return Outcome("failed", letter, word, "\n".join(lines), data)
+
+
+def _data_of(pair: Pair, result: Result, files: PairFiles, replayed: bool) -> dict[str, Any]:
+    """What JUnit's properties and `--json-report` say of the item."""
+    return {
         "status": result.status.value,
         "reason": result.reason,
         "planner": pair.planner.tag,
@@ -49,31 +93,54 @@ def outcome_of(
         "cpu-seconds": result.timings.cpu_seconds,
         "peak-memory-mb": result.metrics.peak_memory_mb,
         "replayed": replayed,
+        "disturbed": result.run.disturbed,
         "result-file": files.result,
     }
-    if verdict != "failed":
-        return Outcome(verdict, letter, result.status.value, result.reason or "", data)
-    lines = [regression or f"{result.status}: {result.reason}", ""]
-    if end := "\n".join(result.logs).strip().splitlines()[-_LOG_LINES:]:
-        lines += ["The output ends with:", *(f"  | {printable(line[:300])}" for line in end), ""]
-    kept = {"result": files.result, "log": files.log, "error": files.error}
-    lines += [f"{name + ':':<11}{_near(path)}" for name, path in kept.items() if os.path.exists(path)]
-    lines.append(f"reproduce: {reproduction(pair, settings)}")
-    return Outcome(verdict, letter, "REGRESSED" if regression else result.status.value, "\n".join(lines), data)
 
 
-def reproduction(pair: Pair, settings: Settings) -> str:
-    """A command that runs the pair again, leaving the sandbox as it is and the working directory to look at."""
-    command = ["plannerbench", "solve", "--planner-cfg", _near(pair.planner.config_file)]
-    command += ["--domain", _near(pair.task.domain_file), "--problem", _near(pair.task.problem_file)]
-    command += ["--time-limit", f"{settings.timelimit:.12g}", "--memory-limit", str(settings.memorylimit)]
-    command += ["--clock", settings.clock] if settings.clock != "wall" else []
-    command += ["--epsilon", str(settings.epsilon)] if settings.epsilon != Settings().epsilon else []
-    command += ["--repetition", str(pair.repetition)] if pair.repetition > 1 else []
-    command += [] if settings.validate_plans else ["--no-validate"]
-    return shlex.join([*command, "--results-dir", "reproduced", "--keep-run-dir"])
+def _next_steps(
+    pair: Pair, result: Result, settings: Settings, files: PairFiles, regression: Regression | None
+) -> Iterator[tuple[str, str]]:
+    """The files to look at and the commands to run after a failure, each with its label."""
+    for label, path in (("result", files.result), ("log", files.log), ("error", files.error)):
+        if os.path.exists(path):
+            yield label, near(path)
+    yield "reproduce", reproduction(pair, settings)
+
+    has_source = pair.planner.source is not None
+    good_commit = regression.good_commit if regression and has_source else None
+    # A slower run or a worse plan is nothing to shrink, unless the planner claims that there is no better one.
+    makes_claim = result.status is Status.UNSOLVABLE or (result.status is Status.SOLVED and pair.planner.optimal)
+    if result.status in FAULTS:
+        yield "shrink", _shrink_command(pair, files, None)
+    elif makes_claim:
+        yield "shrink", _shrink_command(pair, files, good_commit)
+    if regression and regression.is_in_baseline and has_source:
+        yield "bisect", _bisect_command(pair, result, regression)
 
 
-def _near(path: str) -> str:
-    relative = os.path.relpath(path)
-    return path if relative.startswith("..") else relative
+def _shrink_command(pair: Pair, files: PairFiles, good_commit: str | None) -> str:
+    planner = pair.planner
+    item = f"{planner.tag}::{pair.name}" if planner.matrix else pair.name
+    command = ["plannerbench", "shrink", f"{near(planner.config_file)}::{item}"]
+    if files.root != os.path.join(_experiment_dir(pair), "sandbox"):
+        command += ["--sandbox-dir", near(files.root)]
+    if good_commit:
+        command += ["--against-revision", good_commit[:_SHORT_HASH]]
+    return shlex.join(command)
+
+
+def _bisect_command(pair: Pair, result: Result, regression: Regression) -> str:
+    good = regression.good_commit[:_SHORT_HASH] if regression.good_commit else "GOOD_REVISION"
+    bad = result.planner.commit[:_SHORT_HASH] if result.planner.commit else "BAD_REVISION"
+    command = ["plannerbench", "bisect", "--exp-dir", near(_experiment_dir(pair)), "--planner", pair.planner.tag]
+    command += ["--good", good, "--bad", bad]
+    for suite in regression.tasks_dirs:
+        command += ["--tasks-dir", suite]
+    # A word of `-k` can hold neither a space nor a parenthesis.
+    words = re.findall(r"[^\s()]+", pair.name)
+    return shlex.join([*command, "-k", " and ".join(words)])
+
+
+def _experiment_dir(pair: Pair) -> str:
+    return os.path.dirname(pair.planner.config_dir)

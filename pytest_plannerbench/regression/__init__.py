@@ -1,1 +1,1 @@
-"""Whether a planner has got worse: baselines, the gate's rule, and `compare`."""
+"""Whether a planner has got worse, and since when: baselines, the gate's rule and its reruns, `compare`, `bisect`."""

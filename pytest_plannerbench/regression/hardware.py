@@ -16,6 +16,8 @@ _ROUNDS = 9
 
 
 class Scale(NamedTuple):
+    """How times from an earlier processor translate to the present one."""
+
     # What a time from before is expected to be now. None leaves times out.
     factor: float | None = 1.0
     # By how much that may be off, either way.
@@ -23,15 +25,17 @@ class Scale(NamedTuple):
     notice: str | None = None
 
     def at_most(self, seconds: float | None) -> float | None:
+        """The longest that an earlier time may be expected to be now."""
         return None if seconds is None else seconds * (self.factor or 1) * self.margin
 
 
 def scale_between(before: str | None, now: str | None, references: Mapping[str, float], policy: Policy) -> Scale:
-    """`references` joins what `reference_here` gave on each machine."""
+    """The scale from one processor to another. `references` joins what `reference_here` gave on each machine."""
     if before == now:
         return Scale()
     change = f"other hardware ({before or 'unknown'} before, {now or 'unknown'} now)"
-    there, here = (references.get(cpu or "") for cpu in (before, now))
+    there = references.get(before or "")
+    here = references.get(now or "")
     if policy.other_hardware == "ignore" or not (there and here):
         return Scale(None, _UNKNOWN_MARGIN, f"{change}: times are left out")
     factor = here / there
@@ -40,7 +44,7 @@ def scale_between(before: str | None, now: str | None, references: Mapping[str, 
 
 
 def reference_for(others: Mapping[str, float]) -> dict[str, float]:
-    """This machine's, if there is another processor's to hold it against."""
+    """This machine's reference time, if there is another processor's to hold it against."""
     return reference_here() if others.keys() - {cpu_model()} else {}
 
 
@@ -55,11 +59,13 @@ def reference_here() -> dict[str, float]:
 
 
 def _reference_search() -> None:
-    """Hashing and a priority queue, as in a planner. Baselines store its time, so it must never change."""
-    queue, seen = [(0, 1)], {1}
+    """Use hashing and a priority queue, as a planner does. Baselines store its time, so it must never change."""
+    queue = [(0, 1)]
+    seen = {1}
     for _ in range(10_000):
         cost, state = heapq.heappop(queue)
         for step in (3, 5, 7):
-            if (successor := (state * 48271 + step) % 2147483647) not in seen:
+            successor = (state * 48271 + step) % 2147483647
+            if successor not in seen:
                 seen.add(successor)
                 heapq.heappush(queue, (cost + successor % 10, successor))

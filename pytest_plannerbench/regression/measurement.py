@@ -12,7 +12,7 @@ from pytest_plannerbench.experiment.pair import Pair
 from pytest_plannerbench.experiment.planner import Planner
 from pytest_plannerbench.experiment.tolerances import Policy, Tolerances
 from pytest_plannerbench.results.row import Row, is_number
-from pytest_plannerbench.results.status import Status
+from pytest_plannerbench.results.status import FAULTS, Status
 
 # A planner that is told its time limit stops a little before it.
 _WHOLE_LIMIT = 0.95
@@ -72,9 +72,18 @@ class Figures(msgspec.Struct, frozen=True, rename="kebab", omit_defaults=True, f
 
 
 class Measurement(Figures, frozen=True, kw_only=True):
+    """All that the gate's rule needs to know of a run."""
+
     setup: Setup
     # Never stored, since it may hold a path.
     reason: str | None = None
+    # Why the run says nothing about the planner. Such a run is never stored.
+    disturbed: str | None = None
+
+    @property
+    def is_recordable(self) -> bool:
+        """Whether a baseline may expect this of the planner."""
+        return self.status not in FAULTS and not self.disturbed
 
     @property
     def solved(self) -> bool:
@@ -93,41 +102,50 @@ class Policies:
 
 
 def measure(row: Row, policy: Policy) -> Measurement:
+    """What the gate keeps of this row."""
     limits = row.limits or Limits(0, 0)
-    setup = Setup(row.cpu_model, float(limits.time_seconds), limits.memory_mb, limits.clock)
-    found = Measurement(row.status, task_digest=row.fingerprint.task if row.fingerprint else None, setup=setup)
+    found = Measurement(
+        row.status,
+        task_digest=row.fingerprint.task if row.fingerprint else None,
+        setup=Setup(row.cpu_model, float(limits.time_seconds), limits.memory_mb, limits.clock),
+        disturbed=row.disturbed,
+    )
     if not row.solved:
         return replace(found, reason=row.reason)
-    used = (row.cpu_seconds if limits.clock == "cpu" else row.total_seconds) or 0
-    best = min((plan.seconds for plan in row.plans if plan.valid and plan.cost == row.cost), default=None)
+    used_seconds = row.cpu_seconds if limits.clock == "cpu" else row.total_seconds
+    best_seconds = min((plan.seconds for plan in row.plans if plan.valid and plan.cost == row.cost), default=None)
     found = replace(
         found,
         cost=row.cost,
         maximize=row.maximize,
         cpu_seconds=_rounded(row.cpu_seconds, 3),
         plan_seconds=_rounded(row.plan_seconds, 3),
-        best_plan_seconds=None if best == row.plan_seconds else _rounded(best, 3),
-        cut_off=0 < _WHOLE_LIMIT * limits.time_seconds <= used,
+        best_plan_seconds=None if best_seconds == row.plan_seconds else _rounded(best_seconds, 3),
+        cut_off=0 < _WHOLE_LIMIT * limits.time_seconds <= (used_seconds or 0),
         memory_mb=_rounded(row.peak_memory_mb, 1),
-        # Counts are always kept, so that a tolerance can be added later. Other numbers would only churn the file.
-        stats={
-            name: value
-            for name, value in sorted(row.stats.items())
-            if is_number(value) and abs(value) < 1e308 and (isinstance(value, int) or name in policy.stats)
-        },
+        stats=_kept_stats(row, policy),
     )
     borderline = near_time_limit(found.plan_seconds, limits, policy) or near_memory_limit(found.memory_mb, limits)
     return replace(found, borderline=borderline)
 
 
+def _kept_stats(row: Row, policy: Policy) -> dict[str, int | float]:
+    """Every count, so that a tolerance can be added later, and those other numbers that have one.
+
+    The rest would only churn the file.
+    """
+    numbers = {name: value for name, value in sorted(row.stats.items()) if is_number(value)}
+    return {name: value for name, value in numbers.items() if isinstance(value, int) or name in policy.stats}
+
+
 def is_timed(run: Measurement, policy: Policy) -> bool:
     """Whether noise in its time would move its threshold much, which is not so where the slack or the limit decides."""
-    decided = run.borderline or run.cut_off or (run.cpu_seconds or 0) <= (policy.time.slack or 0)
-    return policy.time.check and not decided
+    is_within_slack = (run.cpu_seconds or 0) <= (policy.time.slack or 0)
+    return policy.time.check and not (run.borderline or run.cut_off or is_within_slack)
 
 
 def with_best_times(last: Measurement, earlier: Iterable[Measurement]) -> Measurement:
-    """Noise only ever adds time."""
+    """The fastest of a pair's runs, if its plan costs what the last one's does. Noise only ever adds time."""
     if not last.solved:
         return last
     fastest = min([last, *earlier], key=lambda run: run.cpu_seconds or 0)
@@ -142,6 +160,7 @@ def near_time_limit(seconds: float | None, limits: Limits, policy: Policy) -> bo
 
 
 def near_memory_limit(megabytes: float | None, limits: Limits) -> bool:
+    """Whether a run with this peak could pass the limit by chance."""
     return megabytes is not None and megabytes * _MEMORY_MARGIN >= (limits.memory_mb or math.inf)
 
 

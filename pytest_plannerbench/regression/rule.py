@@ -1,4 +1,4 @@
-"""Every decision on whether a run is worse than it was. The gate and `compare` share it."""
+"""Every decision on whether a run is worse than it was. The gate, `compare` and `bisect` share it."""
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
@@ -17,9 +17,11 @@ _NARROW_SHARE = 0.4
 
 
 class Kind(StrEnum):
-    """The gravest first."""
+    """The kinds of finding, the gravest first."""
 
     REGRESSED = "regressed"
+    # The machine got in the run's way, so nothing was compared.
+    DISTURBED = "disturbed"
     NEW = "new"
     VANISHED = "vanished"
     # The task is another, so nothing was compared.
@@ -31,6 +33,8 @@ class Kind(StrEnum):
 
 
 class Finding(msgspec.Struct, frozen=True):
+    """One way in which a run differs from the earlier one."""
+
     kind: Kind
     text: str
     # Whether a busy machine could be the cause.
@@ -41,47 +45,49 @@ def regressions(findings: Sequence[Finding]) -> list[Finding]:
     return [finding for finding in findings if finding.kind is Kind.REGRESSED]
 
 
-def deserves_rerun(attempts: Sequence[Sequence[Finding]], reruns: int) -> bool:
-    """A verdict that noise can explain is put to a vote of 1 + `reruns` runs, which ends with the deciding one.
-
-    To demand that all of them fail, or to trust a narrow pass, would let one lucky run hide a real slowdown.
-    """
-    if not any(each.noisy for each in attempts[0]) or not all(each.noisy for each in regressions(attempts[-1])):
-        return False
-    failed = sum(bool(regressions(findings)) for findings in attempts)
-    return 2 * failed <= 1 + reruns and 2 * (len(attempts) - failed) < 1 + reruns
-
-
 def verdict_of(findings: Sequence[Finding]) -> str:
-    kinds = {finding.kind for finding in findings} - {Kind.NOTE}
-    return next((kind.value for kind in Kind if kind in kinds), "unchanged")
+    """The gravest kind among the findings, or "unchanged" if there are only notes."""
+    kinds = {finding.kind for finding in findings}
+    for kind in Kind:
+        if kind in kinds and kind is not Kind.NOTE:
+            return kind.value
+    return "unchanged"
 
 
 def judge(
     before: Measurement | None, now: Measurement | None, policy: Policy, references: Mapping[str, float]
 ) -> list[Finding]:
-    """None stands for a run that this side does not have."""
+    """How a run differs from the earlier one. None stands for a run that this side does not have."""
     if before is not None and before.status is Status.MISSING:
         before = None
     if now is None:
         return [Finding(Kind.VANISHED, f"was {before.status}")] if before else []
+    if now.disturbed:
+        return [Finding(Kind.DISTURBED, f"{now.status}, but {now.disturbed}")]
     if now.status in FAULTS:
         return [_fault(before, now)]
     if before is None:
         return [Finding(Kind.NEW, _outcome(now)), *_closeness(now)]
+    if before.disturbed:
+        return [Finding(Kind.DISTURBED, f"was {before.status}, but {before.disturbed}")]
     if before.task_digest and now.task_digest and before.task_digest != now.task_digest:
         return [Finding(Kind.TASK_CHANGED, f"was {_outcome(before)}, now {_outcome(now)}"), *_closeness(now)]
     findings = [*_Rule(before, now, policy, references).findings(), *_closeness(now)]
-    # A run that found a worse plan sooner has not improved.
-    return [each for each in findings if each.kind is not Kind.IMPROVED] if regressions(findings) else findings
+    if regressions(findings):
+        # A run that found a worse plan sooner has not improved.
+        return [finding for finding in findings if finding.kind is not Kind.IMPROVED]
+    return findings
 
 
 def _fault(before: Measurement | None, now: Measurement) -> Finding:
+    """The finding on a run that is INVALID, ERROR, KILLED or MISSING now."""
     if before and before.status is now.status:
         return Finding(Kind.NOTE, f"{now.status} both before and now")
     if now.status is Status.MISSING and not (before and before.solved):
         return Finding(Kind.NOTE, "MISSING now, and not solved before")
-    return Finding(Kind.REGRESSED, f"{f'was {_outcome(before)}, now ' if before else ''}{_explained(now)}")
+    if before is None:
+        return Finding(Kind.REGRESSED, _explained(now))
+    return Finding(Kind.REGRESSED, f"was {_outcome(before)}, now {_explained(now)}")
 
 
 def _closeness(now: Measurement) -> Iterator[Finding]:
@@ -90,15 +96,18 @@ def _closeness(now: Measurement) -> Iterator[Finding]:
 
 
 class _Rule:
-    """For two runs on the same task."""
+    """Compares two runs on the same task, neither of which is a fault or disturbed."""
 
     def __init__(self, before: Measurement, now: Measurement, policy: Policy, references: Mapping[str, float]) -> None:
-        self.before, self.now, self.policy = before, now, policy
+        self.before = before
+        self.now = now
+        self.policy = policy
         self.scale = scale_between(before.setup.cpu, now.setup.cpu, references, policy)
         self.limits = now.setup.limits
 
     def findings(self) -> Iterator[Finding]:
-        before, now = self.before, self.now
+        before = self.before
+        now = self.now
         if before.setup.limits != self.limits:
             yield Finding(Kind.LIMITS_CHANGED, f"from {before.setup.limits} to {self.limits}")
         if self.scale.notice and before.solved:
@@ -114,7 +123,9 @@ class _Rule:
             yield Finding(Kind.NOTE, f"was {before.status}, now {now.status}")
 
     def _loss(self) -> Finding:
-        before, now = self.before, self.now
+        """The finding on a task that is no longer solved."""
+        before = self.before
+        now = self.now
         excused = {
             Status.TIMEOUT: self._near_time_limit(before.plan_seconds),
             Status.MEMOUT: near_memory_limit(before.memory_mb, self.limits),
@@ -130,7 +141,9 @@ class _Rule:
         return near_time_limit(self.scale.at_most(seconds), self.limits, self.policy)
 
     def _cost(self) -> Iterator[Finding]:
-        before, now, tolerance = self.before, self.now, self.policy.cost
+        before = self.before
+        now = self.now
+        tolerance = self.policy.cost
         if not tolerance.check:
             return
         if before.cost is None or now.cost is None:
@@ -139,21 +152,25 @@ class _Rule:
         if bool(before.task_digest) != bool(now.task_digest):
             yield Finding(Kind.NOTE, "cost is not compared, since pyPMTEvalToolkit did not compute the task's metric")
             return
+        # Multiplied by this, a greater value is always the worse one.
         sign = -1 if now.maximize else 1
         name = "the maximised metric" if now.maximize else "cost"
         change = f"{name} was {_number(before.cost)}, now {_number(now.cost)}"
-        threshold = before.cost + sign * tolerance.allowance(before.cost)
+        allowance = sign * tolerance.allowance(before.cost)
+        threshold = before.cost + allowance
         if _exceeds(sign * now.cost, sign * threshold):
             found_at = before.best_plan_seconds or before.plan_seconds
             if now.cut_off and self._near_time_limit(found_at):
                 yield Finding(Kind.BORDERLINE, f"{change}, but that plan came close to the limit, at {found_at:.2f} s")
             else:
                 yield Finding(Kind.REGRESSED, f"worse plan: {change}, threshold {_number(threshold)}", now.cut_off)
-        elif _exceeds(sign * (before.cost - sign * tolerance.allowance(before.cost)), sign * now.cost):
+        elif _exceeds(sign * (before.cost - allowance), sign * now.cost):
             yield Finding(Kind.IMPROVED, change)
 
     def _effort(self) -> Iterator[Finding]:
-        before, now = self.before, self.now
+        """The findings on time, memory and the chosen statistics."""
+        before = self.before
+        now = self.now
         if before.cut_off:
             yield Finding(Kind.NOTE, "ran up to the time limit before, so only status and cost are compared")
             return
@@ -163,16 +180,20 @@ class _Rule:
             yield from _amount(name, before.stats.get(name), now.stats.get(name), tolerance)
 
     def _time(self) -> Iterator[Finding]:
-        before, now, tolerance = self.before.cpu_seconds, self.now.cpu_seconds, self.policy.time
+        before = self.before.cpu_seconds
+        now = self.now.cpu_seconds
+        tolerance = self.policy.time
         if not tolerance.check or self.scale.factor is None:
             return
         if before is None or now is None:
             yield Finding(Kind.NOTE, "time is not compared, since a result has no CPU time")
             return
-        expected, margin = before * self.scale.factor, self.scale.margin
+        expected = before * self.scale.factor
+        margin = self.scale.margin
         scaled = f" ({expected:.2f} s on this hardware)" if self.scale.notice else ""
         change = f"CPU time was {before:.2f} s{scaled}, now {now:.2f} s"
-        if now > (threshold := _ceiling(expected * margin, tolerance)):
+        threshold = _ceiling(expected * margin, tolerance)
+        if now > threshold:
             yield Finding(Kind.REGRESSED, f"slower: {change}, threshold {threshold:.2f} s", noisy=True)
         elif now > threshold - (threshold - expected * margin) * _NARROW_SHARE:
             yield Finding(Kind.NOTE, f"a narrow pass: {change}, threshold {threshold:.2f} s", noisy=True)
@@ -183,15 +204,15 @@ class _Rule:
 def _amount(
     name: str, before: float | None, now: float | None, tolerance: Tolerance, unit: str = ""
 ) -> Iterator[Finding]:
-    """Of something that a planner should use little of."""
+    """The findings on something that a planner should use little of."""
     if not tolerance.check:
         return
     if before is None or now is None:
-        lacking = "neither run" if before is now else "only the earlier run" if now is None else "only the later run"
-        yield Finding(Kind.NOTE, f"'{name}' is not compared, since {lacking} reports it")
+        yield Finding(Kind.NOTE, f"'{name}' is not compared, since {_who_reports(before, now)} reports it")
         return
     change = f"{name} was {_number(before)}{unit}, now {_number(now)}{unit}"
-    if _exceeds(now, threshold := _ceiling(before, tolerance)):
+    threshold = _ceiling(before, tolerance)
+    if _exceeds(now, threshold):
         # Memory and timings vary from run to run. A count does not, or else it needs a tolerance.
         noisy = isinstance(before, float) or isinstance(now, float)
         yield Finding(Kind.REGRESSED, f"{change}, threshold {_number(threshold)}{unit}", noisy)
@@ -199,12 +220,20 @@ def _amount(
         yield Finding(Kind.IMPROVED, change)
 
 
+def _who_reports(before: float | None, now: float | None) -> str:
+    if before is not None:
+        return "only the earlier run"
+    if now is not None:
+        return "only the later run"
+    return "neither run"
+
+
 def _ceiling(before: float, tolerance: Tolerance) -> float:
     return before + tolerance.allowance(before)
 
 
 def _exceeds(value: float, threshold: float) -> bool:
-    """By more than the rounding of the threshold's own arithmetic."""
+    """Whether the value is past the threshold by more than the rounding of the threshold's own arithmetic."""
     return value > threshold and not math.isclose(value, threshold, rel_tol=1e-13)
 
 

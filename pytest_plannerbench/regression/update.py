@@ -12,7 +12,6 @@ from msgspec.structs import replace
 from pytest_plannerbench.common.files import WriteError, write_atomically
 from pytest_plannerbench.regression.baseline import Baseline, encode_baseline, read_baseline
 from pytest_plannerbench.regression.measurement import Measurement
-from pytest_plannerbench.results.status import FAULTS
 
 # A line whose figures all moved by less than a tenth, or by less than these amounts, is left as it is.
 _NOISE_SHARE = 0.1
@@ -21,42 +20,57 @@ _NO_LOCKS = (errno.ENOLCK, errno.ENOSYS, errno.EOPNOTSUPP)
 
 
 def require_updatable(path: str) -> None:
-    """Found out before the runs, not after them."""
+    """Refuse a baseline that cannot be read or written, before the runs and not after them."""
     with _locked(os.path.realpath(path)):
         _existing(path)
 
 
 def update_baseline(path: str, new: Baseline, *, drop_others: bool) -> Baseline:
-    """Returns the baseline as it was. A run that failed leaves its line alone."""
+    """Write the new runs into the file, and return the baseline as it was.
+
+    A run that failed or was disturbed leaves its line alone.
+    """
     target = os.path.realpath(path)
     with _locked(target):
         old = _existing(path)
         runs = {key: run for key, run in old.runs.items() if key in new.runs or not drop_others}
-        for key, run in new.runs.items():
-            if run.status not in FAULTS and not (key in runs and _alike(runs[key], run)):
+        recordable = {key: run for key, run in new.runs.items() if run.is_recordable}
+        for key, run in recordable.items():
+            if key not in runs or not _alike(runs[key], run):
                 runs[key] = run
-        moved = {cpu: s for cpu, s in new.references.items() if not _close(old.references.get(cpu), s)}
-        write_atomically(target, encode_baseline(Baseline(runs, old.references | moved)))
+        references = dict(old.references)
+        for cpu, seconds in new.references.items():
+            if not _close(references.get(cpu), seconds):
+                references[cpu] = seconds
+        recorded_tags = {key.planner for key in recordable}
+        commits = {tag: commit for tag, commit in old.commits.items() if tag not in recorded_tags}
+        commits |= {tag: commit for tag, commit in new.commits.items() if tag in recorded_tags}
+        write_atomically(target, encode_baseline(Baseline(runs, references, commits)))
     return old
 
 
 def _existing(path: str) -> Baseline:
-    return read_baseline(path) if os.path.exists(path) and os.path.getsize(path) else Baseline()
+    if os.path.exists(path) and os.path.getsize(path):
+        return read_baseline(path)
+    return Baseline()
 
 
 def _alike(old: Measurement, new: Measurement) -> bool:
-    """So that a diff shows what has changed, and not every run's jitter."""
+    """Whether two runs differ only by jitter, which a diff of the file should not show."""
     steady = all(_close(getattr(old, name), getattr(new, name), amount) for name, amount in _NOISE.items())
-    return steady and old == replace(new, reason=None, **{name: getattr(old, name) for name in _NOISE})
+    noisy_figures = {name: getattr(old, name) for name in _NOISE}
+    return steady and old == replace(new, reason=None, **noisy_figures)
 
 
 def _close(old: float | None, new: float | None, amount: float = 0) -> bool:
-    return old == new if old is None or new is None else math.isclose(old, new, rel_tol=_NOISE_SHARE, abs_tol=amount)
+    if old is None or new is None:
+        return old == new
+    return math.isclose(old, new, rel_tol=_NOISE_SHARE, abs_tol=amount)
 
 
 @contextmanager
 def _locked(path: str) -> Iterator[None]:
-    """Through a file beside it, since the baseline itself is replaced."""
+    """Hold a lock on the baseline. It is on a file beside it, since the baseline itself is replaced."""
     folder, name = os.path.split(path)
     lock = os.path.join(folder, f".{name}.lock")
     try:
@@ -73,6 +87,7 @@ def _locked(path: str) -> Iterator[None]:
 
 
 def _acquire(lock: str) -> int:
+    """Wait for the lock, and return its descriptor. Its file is removed after use, as it lies in a checkout."""
     while True:
         descriptor = os.open(lock, os.O_RDWR | os.O_CREAT, 0o666)
         try:

@@ -60,8 +60,8 @@ def test_it_opens_from_a_pipe():
 @pytest.mark.parametrize(
     ("old", "new", "words"),
     [
-        ('"format-version": 1', '"format-version": 2, "more": 1', "Upgrade"),
-        ('"format-version": 1', '"format-version": "2"', "Upgrade"),
+        ('"format-version": 1', '"format-version": 3, "more": 1', "Upgrade"),
+        ('"format-version": 1', '"format-version": "3"', "Upgrade"),
         ('"format-version": 1,', "", "is not a baseline"),
         ('"cost": 10', '"cots": 10', "Did you mean 'cost'"),
         ('"cost": 10', '"cost": NaN', "lama on t:d:p2: cost"),

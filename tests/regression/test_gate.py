@@ -107,7 +107,8 @@ def test_the_backstop_covers_the_reruns(bench):
     bench.write("exp/conftest.py", hook)
     output = bench.pytest(GATE, "-s", code=1)
     once, thrice = (float(part.split()[0]) for part in output.split("backstop ")[1:])
-    assert thrice == 3 * once
+    # Each may also be run twice more, should a run be disturbed.
+    assert thrice / 5 == once / 3
     assert "holds no run" in output
 
 

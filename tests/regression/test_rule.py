@@ -5,7 +5,8 @@ from regression.runs import ended, policy, setup, solved
 from pytest_plannerbench.common.errors import UserError
 from pytest_plannerbench.experiment.config_file import convert_config
 from pytest_plannerbench.experiment.tolerances import Policy, Tolerances
-from pytest_plannerbench.regression.rule import deserves_rerun, judge, verdict_of
+from pytest_plannerbench.regression.reruns import deserves_rerun
+from pytest_plannerbench.regression.rule import judge, verdict_of
 
 SLOW_CPU = setup(cpu="Slow CPU")
 REFERENCES = {"Fast CPU": 0.02, "Slow CPU": 0.04}
