@@ -9,7 +9,8 @@ change it, since one parsed task serves many plans.
   variable that would hide another is renamed. `TRUE` is the empty `And`.
 - Effects are flat: each `Effect` says "for all these variables, when this holds, add, delete and update these".
 - A durative action is already split into its start, its interval and its end.
-- A feature that has no model here, such as a process, is named in `unsupported`. The rest is then incomplete.
+- A feature that has no model here, such as object fluents, is named in `unsupported`. The rest is then incomplete.
+  PDDL+ and HDDL do have a model, and are named there too, so that only code which asks for them gets to see them.
 
 The reader is as lenient as the IPC files need: it ignores requirements and the domain name in a problem, and accepts
 undeclared names. `fit.misfits` lists what a strict reader would refuse, and `hierarchy` says which objects a type has.

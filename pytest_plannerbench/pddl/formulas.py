@@ -37,6 +37,10 @@ class Unsupported(Exception):
     """Sound PDDL that has no model here. The message is the feature's name."""
 
 
+# `#t`, until `rates.py` has turned the effect that holds it into a rate.
+ELAPSED = m.Fluent("#t")
+
+
 class Scope(Struct, frozen=True):
     """What the words of a formula can refer to."""
 
@@ -47,8 +51,12 @@ class Scope(Struct, frozen=True):
     depth: int = 0
     durative: bool = False
     metric: bool = False
+    continuous: bool = False  # Whether `#t` may stand here.
+    # The hybrid features that were met. All scopes of one file share this list.
+    features: list[str] = []
 
     def deeper(self, form: Form) -> Scope:
+        """The scope one operator further in."""
         if self.depth >= MAX_DEPTH:
             raise FormError(form, f"a formula is nested more than {MAX_DEPTH} deep, which is the limit")
         return replace(self, depth=self.depth + 1)
@@ -71,6 +79,7 @@ class Scope(Struct, frozen=True):
         return tuple(declared), replace(self, variables=variables)
 
     def quantify(self, form: Form | str, within: Form) -> tuple[tuple[m.Parameter, ...], Scope]:
+        """As `bind`, for the variables of a quantifier."""
         variables, inner = self.bind(form, within)
         quantified = self.quantified + len(variables)
         if quantified > MAX_VARIABLES:
@@ -78,6 +87,7 @@ class Scope(Struct, frozen=True):
         return variables, replace(inner.deeper(within), quantified=quantified)
 
     def terms(self, form: Form) -> tuple[str, ...]:
+        """The arguments of an atom or fluent."""
         terms = []
         for item in form[1:]:
             if not isinstance(item, str):
@@ -98,10 +108,12 @@ Reader = Callable[[Form | str, Form, Scope], m.Condition]
 
 def merged(form: Form) -> Iterator[tuple[Form | str, Form]]:
     """The operands of `(op a (op b c))` as a, b, c, each with the form that holds it. Such chains can be very long."""
+    operator = form[0]
+    may_be_empty = operator in ("and", "or")
     pending = [(item, form) for item in reversed(form[1:])]
     while pending:
         item, within = pending.pop()
-        if isinstance(item, list) and item and item[0] == form[0] and (len(item) > 1 or form[0] in ("and", "or")):
+        if isinstance(item, list) and item and item[0] == operator and (len(item) > 1 or may_be_empty):
             pending.extend((part, item) for part in reversed(item[1:]))
         else:
             yield item, within
@@ -115,18 +127,22 @@ def atom(item: Form | str, within: Form, scope: Scope) -> m.Atom:
 
 
 def condition(item: Form | str, within: Form, scope: Scope) -> m.Condition:
+    """A condition on one state. Here and below, `within` is the form that holds the item, for an error's line."""
     if isinstance(item, str):
         raise expected("a condition in parentheses", item, within)
     if not item:
         return m.TRUE
     keyword = keyword_of(item)
+    if keyword in COMPARISONS:
+        return _comparison(item, scope)
     if keyword in ("and", "forall"):
         return _universal(item, scope, condition)
     if keyword == "or":
         inner = scope.deeper(item)
         return m.Or(tuple([condition(part, holder, inner) for part, holder in merged(item)]))
     if keyword == "not":
-        return m.Not(condition(operands(item, 1, "(not CONDITION)")[0], item, scope.deeper(item)))
+        (body,) = operands(item, 1, "(not CONDITION)")
+        return m.Not(condition(body, item, scope.deeper(item)))
     if keyword in ("imply", "implies"):
         premise, conclusion = operands(item, 2, "(imply CONDITION CONDITION)")
         inner = scope.deeper(item)
@@ -135,14 +151,13 @@ def condition(item: Form | str, within: Form, scope: Scope) -> m.Condition:
         declared, body = operands(item, 2, "(exists (VARIABLES) CONDITION)")
         variables, inner = scope.quantify(declared, item)
         return m.Exists(variables, condition(body, item, inner))
-    if keyword in COMPARISONS:
-        return _comparison(item, scope)
     if keyword == "preference" and isinstance(item[-1], list):
         raise FormError(item, "a preference can stand only below 'and' and 'forall' in a goal or a precondition")
     return atom(item, within, scope)
 
 
 def _universal(form: Form, scope: Scope, read: Reader) -> m.Condition:
+    """An `and` or a `forall`, whose parts `read` reads."""
     if form[0] == "and":
         inner = scope.deeper(form)
         return m.conjoin(*[read(part, holder, inner) for part, holder in merged(form)])
@@ -153,16 +168,17 @@ def _universal(form: Form, scope: Scope, read: Reader) -> m.Condition:
 
 def _comparison(form: Form, scope: Scope) -> m.Condition:
     left, right = operands(form, 2, "two values to compare")
-    terms = form[0] == "=" and _is_term(left, scope) and _is_term(right, scope)
-    if terms and (parse_number(left) is None or parse_number(right) is None):
+    if form[0] == "=" and isinstance(left, str) and isinstance(right, str) and _are_terms(left, right, scope):
         return m.Equals(*scope.terms(form))
     return m.Comparison(form[0], expression(left, form, scope), expression(right, form, scope))
 
 
-def _is_term(item: Form | str, scope: Scope) -> bool:
-    if not isinstance(item, str):
-        return False
-    return item in scope.variables or (item != "?duration" and item not in scope.functions)
+def _are_terms(left: str, right: str, scope: Scope) -> bool:
+    """Whether `(= left right)` compares objects, and not numbers."""
+    for word in (left, right):
+        if word not in scope.variables and (word == "?duration" or word in scope.functions):
+            return False
+    return parse_number(left) is None or parse_number(right) is None
 
 
 def preference_parts(item: Form | str) -> tuple[str, Form] | None:
@@ -180,16 +196,21 @@ def goal(item: Form | str, within: Form, scope: Scope) -> m.Condition:
     keyword = keyword_of(item)
     if keyword in ("and", "forall") and isinstance(item, list):
         return _universal(item, scope, goal)
-    if keyword == "preference" and (preference := preference_parts(item)):
-        return m.Preference(preference[0], condition(preference[1], within, scope))
+    preference = preference_parts(item) if keyword == "preference" else None
+    if preference:
+        name, body = preference
+        return m.Preference(name, condition(body, within, scope))
     return condition(item, within, scope)
 
 
 def constraint(item: Form | str, within: Form, scope: Scope) -> m.Condition:
+    """A PDDL3 constraint, which may hold preferences."""
     if isinstance(item, list) and keyword_of(item) in ("and", "forall"):
         return _universal(item, scope, constraint)
-    if preference := preference_parts(item):
-        return m.Preference(preference[0], _hard_constraint(preference[1], within, scope))
+    preference = preference_parts(item)
+    if preference:
+        name, body = preference
+        return m.Preference(name, _hard_constraint(body, within, scope))
     return _hard_constraint(item, within, scope)
 
 
@@ -216,6 +237,7 @@ def _hard_constraint(item: Form | str, within: Form, scope: Scope) -> m.Conditio
 
 
 def _modal_operator(form: Form) -> str:
+    """The PDDL3 operator that the form starts with, or nothing."""
     operator = "at end" if form[:2] == ["at", "end"] else keyword_of(form)
     return operator if operator in _MODALS and isinstance(form[-1], list) else ""
 
@@ -223,7 +245,8 @@ def _modal_operator(form: Form) -> str:
 def _holds_modal(item: Form | str) -> bool:
     pending = [item]
     while pending:
-        if isinstance(form := pending.pop(), list):
+        form = pending.pop()
+        if isinstance(form, list):
             if _modal_operator(form):
                 return True
             pending += form
@@ -238,6 +261,7 @@ def number(item: Form | str, within: Form) -> m.Number:
 
 
 def expression(item: Form | str, within: Form, scope: Scope) -> m.Expression:
+    """A numeric expression."""
     if isinstance(item, str):
         return _word_expression(item, within, scope)
     keyword = keyword_of(item)
@@ -252,22 +276,39 @@ def expression(item: Form | str, within: Form, scope: Scope) -> m.Expression:
     if keyword == "is-violated" and scope.metric:
         operands(item, 1, "(is-violated NAME)")
         return m.IsViolated(scope.terms(item)[0])
-    if len(item) == 1 and keyword and (keyword in ("total-time", "?duration") or parse_number(keyword) is not None):
+    if (
+        len(item) == 1
+        and keyword
+        and (keyword in ("total-time", "?duration", "#t") or parse_number(keyword) is not None)
+    ):
         return _word_expression(keyword, item, scope)
-    if keyword in ("^", "abs", "sin", "cos", "tan", "exp", "log", "sqrt"):
-        raise Unsupported(f"the operator '{keyword}'")
+    if keyword in m.FUNCTIONS:
+        return _function(item, scope)
     return fluent(item, within, scope)
 
 
+def _function(form: Form, scope: Scope) -> m.Operation:
+    """A mathematical function, such as `(^ VALUE VALUE)`."""
+    name = form[0]
+    count = m.FUNCTIONS[name]
+    parts = operands(form, count, f"({name}{' VALUE' * count})")
+    scope.features.append(m.FUNCTION_FEATURES[name])
+    inner = scope.deeper(form)
+    return m.Operation(name, tuple(expression(part, form, inner) for part in parts))
+
+
 def _word_expression(word: str, within: Form, scope: Scope) -> m.Expression:
-    if (value := parse_number(word)) is not None:
+    value = parse_number(word)
+    if value is not None:
         return value
     if word == "?duration" and scope.durative:
         return m.Duration()
     if word == "total-time" and scope.metric:
         return m.TotalTime()
+    if word == "#t" and scope.continuous:
+        return ELAPSED
     if word == "#t":
-        raise Unsupported("continuous effects")
+        raise Unsupported("#t outside the effect of a process or the untimed effect of a durative action")
     if word in scope.functions or word == "total-cost":
         return m.Fluent(word)
     raise expected(f"(FUNCTION ARGUMENT ...) or a number ({NUMBER_LIMITS})", word, within)

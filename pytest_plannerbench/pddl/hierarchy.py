@@ -28,9 +28,11 @@ class Hierarchy:
         return self._members[types]
 
     def _with_subtypes(self, types: Iterable[str]) -> set[str]:
-        found, pending = set(), list(types)
+        found = set()
+        pending = list(types)
         while pending:
-            if (name := pending.pop()) not in found:
+            name = pending.pop()
+            if name not in found:
                 found.add(name)
                 pending += self._subtypes.get(name, ())
         return found

@@ -3,6 +3,7 @@
 import re
 from decimal import Context, Decimal
 from fractions import Fraction
+from functools import lru_cache
 
 from pytest_plannerbench.pddl.model import Number
 
@@ -13,7 +14,10 @@ NUMBER_LIMITS = "at most 400 digits on each side of the point and 3 in the expon
 _is_number = re.compile(NUMBER).fullmatch
 
 
+# Tasks and plans repeat a few numbers many times.
+@lru_cache(maxsize=1024)
 def parse_number(word: str) -> Number | None:
+    """The exact value of a decimal number, or None if the word is not one."""
     if not _is_number(word):
         return None
     if word.isdigit():
@@ -23,7 +27,7 @@ def parse_number(word: str) -> Number | None:
 
 
 def format_number(number: Number, digits: int = 15) -> str:
-    """Rounded to so many significant digits, and with an exponent only where it is very large or small."""
+    """The number as text, rounded to so many significant digits. Only a very large or small one has an exponent."""
     context = Context(prec=digits)
     value = context.divide(number.numerator, number.denominator).normalize(context)
     return format(value, "f" if -20 < value.adjusted() < 20 else "e")

@@ -2,6 +2,8 @@
 
 import os
 
+from msgspec.structs import replace
+
 from pytest_plannerbench.common.errors import suggest
 from pytest_plannerbench.common.files import read_text
 from pytest_plannerbench.pddl import actions, formulas, syntax
@@ -10,7 +12,7 @@ from pytest_plannerbench.pddl.formulas import Scope, Unsupported
 from pytest_plannerbench.pddl.syntax import Form, FormError, excerpt, expected, keyword_of
 
 _SECTIONS = (":domain", ":requirements", ":objects", ":init", ":goal", ":constraints", ":metric", ":length")
-_UNSUPPORTED = {":htn": "hierarchical tasks", ":situation": "named initial situations"}
+_UNSUPPORTED = {":htn": m.HIERARCHY, ":situation": "named initial situations"}
 
 
 def read_problem(path: str | os.PathLike[str], domain: m.Domain) -> m.Problem:
@@ -18,7 +20,7 @@ def read_problem(path: str | os.PathLike[str], domain: m.Domain) -> m.Problem:
 
 
 def parse_problem(text: str, domain: m.Domain, source: str = "problem") -> m.Problem:
-    """`source` names the text in errors."""
+    """The problem in the text. `source` names the text in errors."""
     with syntax.parsed(text, source) as top:
         name, sections = syntax.definition(top, "problem")
         draft = _Draft(domain)
@@ -27,15 +29,21 @@ def parse_problem(text: str, domain: m.Domain, source: str = "problem") -> m.Pro
                 draft.add(section)
             except Unsupported as feature:
                 draft.unsupported.append(str(feature))
-        if not draft.goals and not draft.unsupported:
+        if not draft.goals and m.HYBRID_FEATURES.issuperset(draft.unsupported):
             raise FormError(top, "expected a section (:goal CONDITION), found none")
-        return draft.finish(name)
+        problem = draft.finish(name)
+        if m.HIERARCHY in problem.unsupported:
+            from pytest_plannerbench.pddl.hddl import with_network
+
+            return with_network(domain, problem, sections)
+        return problem
 
 
 class _Draft:
+    """The sections of a problem that have been read so far."""
+
     def __init__(self, domain: m.Domain) -> None:
         self.domain = domain
-        self.scope = Scope(domain.functions)
         self.domain_name = ""
         self.objects: dict[str, tuple[str, ...]] = {}
         self.facts: list[m.Fact] = []
@@ -45,6 +53,7 @@ class _Draft:
         self.constraints: list[m.Condition] = []
         self.metric: m.Metric | None = None
         self.unsupported: list[str] = []
+        self.scope = Scope(domain.functions, features=self.unsupported)
 
     def add(self, section: Form) -> None:
         keyword = section[0]
@@ -62,7 +71,8 @@ class _Draft:
         elif keyword == ":init":
             self._add_init(section)
         elif keyword == ":goal":
-            self.goals.append(formulas.goal(syntax.operands(section, 1, "(:goal CONDITION)")[0], section, self.scope))
+            (goal,) = syntax.operands(section, 1, "(:goal CONDITION)")
+            self.goals.append(formulas.goal(goal, section, self.scope))
         elif keyword == ":constraints":
             self.constraints += [formulas.constraint(item, section, self.scope) for item in section[1:]]
         elif keyword == ":metric":
@@ -70,7 +80,8 @@ class _Draft:
 
     def _add_init(self, section: Form) -> None:
         wrapped = len(section) == 2 and keyword_of(section[1]) == "and"
-        for item in (section[1] if wrapped else section)[1:]:
+        items = section[1][1:] if wrapped else section[1:]
+        for item in items:
             if not item or isinstance(item, str):
                 raise expected("a fact in parentheses", item, section)
             # Nearly all of a large file is plain facts, and joining is the quickest test that all items are words.
@@ -84,6 +95,7 @@ class _Draft:
                 self._add_compound(item)
 
     def _add_compound(self, form: Form) -> None:
+        """Reads what is not a plain fact: a value, a timed literal or a negation."""
         match form:
             case ["=", target, value]:
                 fluent = formulas.fluent(target, form, self.scope)
@@ -108,7 +120,7 @@ class _Draft:
     def _set_metric(self, section: Form) -> None:
         if len(section) != 3 or section[1] not in ("minimize", "maximize"):
             raise expected("(:metric minimize VALUE) or (:metric maximize VALUE)", section, section)
-        value = formulas.expression(section[2], section, Scope(self.domain.functions, metric=True))
+        value = formulas.expression(section[2], section, replace(self.scope, metric=True))
         metric = m.Metric(section[1] == "maximize", value)
         if self.metric not in (None, metric):
             raise Unsupported("several metrics")

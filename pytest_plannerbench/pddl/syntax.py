@@ -17,6 +17,7 @@ Form = list[Any]  # Of words and forms.
 
 _STRAYS = "\ufeff\x1a`"  # A byte order mark, the Ctrl-Z that ends a DOS file, and Lisp's backquote.
 _COMMENT = re.compile(r";[^\n]*")
+_DETACHED_NAME = re.compile(r"\?(?<=[\s(]\?)[ \t]++(?=[a-z])")
 
 
 class PddlError(UserError):
@@ -33,17 +34,22 @@ class FormError(Exception):
 
 
 def expected(what: str, found: Form | str, within: Form) -> FormError:
+    """The error for an item that is not what its place asks for."""
     message = f"expected {what}, found '{excerpt(found)}'"
     return FormError(within, message, found) if isinstance(found, str) else FormError(found, message)
 
 
 def excerpt(item: Form | str, depth: int = 2) -> str:
+    """The beginning of a word or form, for a message."""
     if isinstance(item, str):
         printable = "".join(c if c.isprintable() else "\N{REPLACEMENT CHARACTER}" for c in item[:60])
-        return printable + "..." * (len(item) > 60)
+        return f"{printable}..." if len(item) > 60 else printable
     if not depth:
         return "(...)"
-    return f"({' '.join(excerpt(part, depth - 1) for part in item[:5])}{' ...' * (len(item) > 5)})"
+    parts = [excerpt(part, depth - 1) for part in item[:5]]
+    if len(item) > 5:
+        parts.append("...")
+    return f"({' '.join(parts)})"
 
 
 @contextmanager
@@ -51,8 +57,9 @@ def parsed(text: str, source: str) -> Iterator[Form]:
     """The text's top-level forms. A `FormError` raised within gets its file and line."""
     if len(text) > MAX_BYTES:
         raise PddlError(f"{source}: larger than {MAX_BYTES // MB} MB, the limit for PDDL.")
-    # IPC files glue variables to names, as in `(aircraft?a)`.
-    text = _COMMENT.sub("", text).lower().replace("?", " ?")
+    text = _COMMENT.sub("", text).lower()
+    # Some PDDL+ files write `? g` for `?g`, and IPC files glue variables to names, as in `(aircraft?a)`.
+    text = _DETACHED_NAME.sub("?", text).replace("?", " ?")
     for stray in _STRAYS:
         text = text.replace(stray, " ")
     top: Form = []
@@ -67,7 +74,10 @@ def parsed(text: str, source: str) -> Iterator[Form]:
 
 @contextmanager
 def collector_paused() -> Iterator[None]:
-    """A large file makes millions of small objects and no garbage: looking for cycles would take half of the time."""
+    """Switches the garbage collector off for a while.
+
+    A large file makes millions of small objects and no garbage: looking for cycles would take half of the time.
+    """
     collecting = gc.isenabled()
     gc.disable()
     try:
@@ -78,6 +88,7 @@ def collector_paused() -> Iterator[None]:
 
 
 def _nest(text: str, top: Form) -> None:
+    """Puts the text's words and forms into `top`. Each piece of the text starts a form, and may close several."""
     pieces = iter(text.split("("))
     before = next(pieces)
     if ")" in before:
@@ -108,7 +119,7 @@ def _nest(text: str, top: Form) -> None:
 
 
 def _unclosed(enclosing: list[Form], innermost: Form) -> Form:
-    """A section that has swallowed the next one lacks the parenthesis, rather than the `define` around it."""
+    """The form that lacks its parenthesis: a section that has swallowed the next, rather than the `define`."""
     if len(enclosing) == 1:
         for section in innermost:
             if isinstance(section, list) and any(keyword_of(part).startswith(":") for part in section):
@@ -122,15 +133,20 @@ def keyword_of(item: Form | str) -> str:
 
 
 def _line_of(error: FormError, top: Form, text: str) -> int:
-    """The n-th form in reading order starts at the n-th opening parenthesis."""
-    pending, count = [top], 0
-    while pending and (form := pending.pop()) is not error.form:
+    """The error's line. The n-th form in reading order starts at the n-th opening parenthesis."""
+    pending = [top]
+    count = 0
+    while pending:
+        form = pending.pop()
+        if form is error.form:
+            break
         count += 1
         pending.extend(part for part in reversed(form) if isinstance(part, list))
     opening = next(islice(re.finditer(r"\(", text), count - 1, None), None) if count else None
     position = opening.start() if opening else 0
-    if error.word and (word := re.compile(rf"(?<![^\s()]){re.escape(error.word[:200])}").search(text, position)):
-        position = word.start()
+    if error.word:
+        word = re.compile(rf"(?<![^\s()]){re.escape(error.word[:200])}").search(text, position)
+        position = word.start() if word else position
     return text.count("\n", 0, position) + 1
 
 
@@ -144,7 +160,9 @@ def definition(top: Form, kind: str) -> tuple[str, list[Form]]:
             raise FormError(
                 definitions[0], f"expected a {kind}, found a {definitions[0][1][0]}. Check the files' order"
             )
-        raise expected(wanted, top[0], top) if top else FormError(top, f"expected {wanted}, found an empty file")
+        if not top:
+            raise FormError(top, f"expected {wanted}, found an empty file")
+        raise expected(wanted, top[0], top)
     for item in top:
         # A section out here would be lost, and the task would silently be another.
         if keyword_of(item).startswith(":"):
@@ -165,6 +183,7 @@ def operands(form: Form, count: int, shape: str) -> Form:
 
 
 def words(form: Form, start: int = 0) -> tuple[str, ...]:
+    """The form's items from `start` on, which must all be words."""
     for item in form[start:]:
         if not isinstance(item, str):
             raise expected("a name", item, form)

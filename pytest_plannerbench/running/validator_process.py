@@ -1,6 +1,7 @@
 """The process that validates plans, so that a hard task costs a pair its verdict and never the session."""
 
 import math
+import os
 import resource
 import signal
 import sys
@@ -19,6 +20,8 @@ if TYPE_CHECKING:
 
 
 class Request(NamedTuple):
+    """One plan to validate, with its task and the limits on the validation."""
+
     domain_file: str
     problem_file: str
     # Changes when either file does.
@@ -33,13 +36,17 @@ class Request(NamedTuple):
 
 
 def main(requests: int, replies: int) -> None:
+    """Answers each request on one pipe with a verdict on the other, until the session closes them."""
     die_with_parent()
+    # PDDL+ may load numpy, which would reserve memory for a thread on each core.
+    os.environ["OPENBLAS_NUM_THREADS"] = "1"
     with suppress(EOFError, BrokenPipeError):
         while True:
             send(replies, _within_budget(receive(requests)))
 
 
 def _within_budget(request: Request) -> PlanVerdict:
+    """The verdict, under the request's limit on memory. Whatever goes wrong here leaves the plan unjudged."""
     before = resource.getrlimit(resource.RLIMIT_DATA)
     # The session stops waiting first. The alarm is for when the session is no more.
     signal.alarm(math.ceil(request.seconds) + 5)
@@ -48,7 +55,7 @@ def _within_budget(request: Request) -> PlanVerdict:
         if sys.platform == "linux" and (before[0] == resource.RLIM_INFINITY or limit < before[0]):
             resource.setrlimit(resource.RLIMIT_DATA, (limit, before[1]))
         try:
-            return _rule(request)
+            return _validate(request)
         finally:
             resource.setrlimit(resource.RLIMIT_DATA, before)
     except MemoryError:
@@ -64,13 +71,13 @@ def _within_budget(request: Request) -> PlanVerdict:
         signal.alarm(0)
 
 
-def _rule(request: Request) -> PlanVerdict:
+def _validate(request: Request) -> PlanVerdict:
     from pytest_plannerbench.validation.judge import judge_plan
 
     domain, problem = _read_task(request.domain_file, request.problem_file, request.task_digest)
     if request.plan is None:
         return PlanVerdict(None)
-    verdict = judge_plan(domain, problem, request.plan, request.epsilon)
+    verdict = judge_plan(domain, problem, request.plan, request.epsilon, time_step=request.time_step)
     return PlanVerdict(
         valid=verdict.valid,
         reason=verdict.reason,
@@ -84,6 +91,7 @@ def _rule(request: Request) -> PlanVerdict:
 
 @lru_cache(maxsize=1)
 def _read_task(domain_file: str, problem_file: str, _digest: str) -> tuple["Domain", "Problem"]:
+    """The parsed task. The last one is kept, since an anytime planner has many plans for it."""
     from pytest_plannerbench.pddl import read_domain, read_problem
 
     domain = read_domain(domain_file)

@@ -1,7 +1,9 @@
 """Is this plan valid, and what does it cost? The rules are in docs/validation.md.
 
 Nothing is grounded. Each action that a plan uses is turned, once, into closures over a list of its arguments
-(`evaluation`, `schemas`). `timeline` orders the events, `execution` applies them, and `judge` gives the verdict.
+(`evaluation`, `schemas`). `uses` ties the steps to them, `timeline` orders the events, `execution` applies them,
+`outcome` tests the goal, and `judge` gives the verdict. `hybrid` adds PDDL+ and `hierarchical` adds HDDL; each is
+imported only for a task that needs it.
 """
 
 from pytest_plannerbench.validation.judge import validate_plan

@@ -1,11 +1,13 @@
 """Derived predicates, worked out only for the atoms that are asked for."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable
+from operator import contains
 
 from pytest_plannerbench.pddl import model as m
+from pytest_plannerbench.validation import strata
 from pytest_plannerbench.validation.evaluation import Compiler
 from pytest_plannerbench.validation.state import State
-from pytest_plannerbench.validation.verdict import CannotJudge
+from pytest_plannerbench.validation.verdict import CannotJudge, Invalid, NoValue, weightier
 
 _STACK_BUDGET = 250  # Python frames that rules which call rules may take.
 
@@ -20,17 +22,31 @@ class _Postponed(Exception):
 class _Fixpoint:
     """The atoms of mutually recursive predicates that one question has led to."""
 
-    def __init__(self, component: str, fact: m.Fact) -> None:
-        self.component = component
+    def __init__(self, group: str, fact: m.Fact) -> None:
+        self.group = group
         self.current = fact
         self.pending = [fact]
+        # For each atom, the atoms whose rules asked for it.
         self.askers: dict[m.Fact, dict[m.Fact, None]] = {fact: {}}
+        # The atoms whose rules met an undefined value when they were last tried.
+        self.failures: dict[m.Fact, NoValue] = {}
 
     def note(self, fact: m.Fact) -> None:
+        """Records that the current atom asks for this one."""
         if fact not in self.askers:
             self.askers[fact] = {}
             self.pending.append(fact)
         self.askers[fact][self.current] = None
+
+    def spread_failures(self, proved: dict[m.Fact, bool]) -> None:
+        """An unproved atom that asked for one without a value has none either."""
+        pending = list(self.failures)
+        while pending:
+            fact = pending.pop()
+            for asker in self.askers[fact]:
+                if asker not in proved and asker not in self.failures:
+                    self.failures[asker] = self.failures[fact]
+                    pending.append(asker)
 
 
 class Derivation:
@@ -42,31 +58,45 @@ class Derivation:
 
     def __init__(self, state: State) -> None:
         state.holds = self.holds
-        self._facts, self._known = state.facts, state.known_derived
-        self._component = _strata(state.domain.derived)
-        self._rules = {name: [_compile(state, rule) for rule in rules] for name, rules in state.domain.derived.items()}
-        self._frames = dict.fromkeys(self._component.values(), 0)
+        self._facts = state.facts
+        self._known = state.known_derived
+        uses = strata.dependencies(state.domain.derived)
+        self._group = strata.recursive_groups(uses)
+        # The predicates whose rules use no others, and so need no fixpoint.
+        self._direct = {name for name in uses if not uses[name]}
+        self._rules: dict[str, list[Callable[[m.Fact], bool]]] = {}
+        self._frames = dict.fromkeys(self._group.values(), 0)
         for name, rules in state.domain.derived.items():
-            component = self._component[name]
-            self._frames[component] = max(self._frames[component], *(6 + _frames(rule.body) for rule in rules))
+            self._rules[name] = [_compile(state, rule) for rule in rules]
+            deepest = 6 + max(_frames(rule.body) for rule in rules)
+            group = self._group[name]
+            self._frames[group] = max(self._frames[group], deepest)
         self._fixpoint: _Fixpoint | None = None
         self._stack = 0
+        # Postponed atoms that turned out to have no value, while one question is open.
+        self._failures: dict[m.Fact, NoValue] = {}
 
     def holds(self, fact: m.Fact) -> bool:
-        if (known := self._known.get(fact)) is not None:
-            return known
-        if self._fixpoint is None:
+        known = self._known
+        if fact in known:
+            return known[fact]
+        if fact[0] in self._direct:
+            known[fact] = self._follows(fact)
+        elif self._fixpoint is None:
             self._solve_from_the_top(fact)
-        elif self._fixpoint.component == self._component[fact[0]]:
+        elif self._fixpoint.group == self._group[fact[0]]:
             self._fixpoint.note(fact)
             return False
+        elif fact in self._failures:
+            raise self._failures[fact]
         elif self._stack > _STACK_BUDGET:
             raise _Postponed(fact)
         else:
             self._solve(fact)
-        return self._known[fact]
+        return known[fact]
 
     def _solve_from_the_top(self, fact: m.Fact) -> None:
+        self._failures.clear()
         questions = [fact]
         while questions:
             try:
@@ -74,87 +104,78 @@ class Derivation:
                 questions.pop()
             except _Postponed as postponed:
                 questions.append(postponed.fact)
+            except (Invalid, CannotJudge) as error:
+                self._failures[questions.pop()] = error
+        if fact in self._failures:
+            raise self._failures[fact]
 
     def _solve(self, question: m.Fact) -> None:
-        known, outer = self._known, self._fixpoint
-        fixpoint = self._fixpoint = _Fixpoint(self._component[question[0]], question)
-        self._stack += self._frames[fixpoint.component]
+        """Makes the atom known, with all of its group that it leads to, or raises if it has no value."""
+        outer = self._fixpoint
+        fixpoint = _Fixpoint(self._group[question[0]], question)
+        self._fixpoint = fixpoint
+        self._stack += self._frames[fixpoint.group]
         try:
-            while fixpoint.pending:
-                fact = fixpoint.current = fixpoint.pending.pop()
-                if fact not in known and self._follows(fact):
-                    known[fact] = True
-                    fixpoint.pending += fixpoint.askers[fact]
+            self._prove_pending(fixpoint)
         finally:
             self._fixpoint = outer
-            self._stack -= self._frames[fixpoint.component]
+            self._stack -= self._frames[fixpoint.group]
+        if fixpoint.failures:
+            fixpoint.spread_failures(self._known)
         for fact in fixpoint.askers:
-            known.setdefault(fact, False)
+            if fact not in fixpoint.failures:
+                self._known.setdefault(fact, False)
+        if question in fixpoint.failures:
+            raise fixpoint.failures[question]
+
+    def _prove_pending(self, fixpoint: _Fixpoint) -> None:
+        while fixpoint.pending:
+            fact = fixpoint.pending.pop()
+            if fact in self._known:
+                continue
+            fixpoint.current = fact
+            if fixpoint.failures:
+                fixpoint.failures.pop(fact, None)
+            try:
+                if self._follows(fact):
+                    self._known[fact] = True
+                    fixpoint.pending += fixpoint.askers[fact]
+            except (Invalid, CannotJudge) as error:
+                fixpoint.failures[fact] = error
 
     def _follows(self, fact: m.Fact) -> bool:
+        """Whether any rule gives the atom. One that does outweighs another that meets an undefined value."""
         args = fact[1:]
+        failure: NoValue | None = None
         for rule in self._rules[fact[0]]:
-            if rule(args):
-                return True
-        return fact in self._facts
+            try:
+                if rule(args):
+                    return True
+            except (Invalid, CannotJudge) as error:
+                failure = weightier(failure, error)
+        if fact in self._facts:
+            return True
+        if failure:
+            raise failure
+        return False
 
 
 def _compile(state: State, rule: m.Rule) -> Callable[[m.Fact], bool]:
+    """A test of whether the rule gives its head for some arguments."""
     compiler = Compiler(state, [parameter.name for parameter in rule.parameters])
     body = compiler.test(rule.body)
     types = [state.members(parameter.types) for parameter in rule.parameters]
-    return lambda args: (
-        len(args) == len(types) and all(map(dict.__contains__, types, args)) and body(compiler.environment(args))
-    )
+    other_slots = compiler.environment()[len(types) :]
+
+    def applies(args: m.Fact) -> bool:
+        if len(args) != len(types) or not all(map(contains, types, args)):
+            return False
+        return body([*args, *other_slots])
+
+    return applies
 
 
 def _frames(node: m.Condition | m.Expression) -> int:
     """An upper bound on the stack that evaluating takes."""
     own = 3 + len(node.variables) if isinstance(node, m.Exists | m.Forall) else 1
     return own + max(map(_frames, m.children(node)), default=1)
-
-
-def _uses(node: m.Condition | m.Expression, positive: bool = True) -> Iterator[tuple[str, bool]]:
-    if isinstance(node, m.Atom):
-        yield node.predicate, positive
-    for index, child in enumerate(m.children(node)):
-        negates = isinstance(node, m.Not | m.Imply) and index == 0
-        yield from _uses(child, positive != negates)
-
-
-def _strata(derived: Mapping[str, tuple[m.Rule, ...]]) -> dict[str, str]:
-    """For each predicate, the name of its group of mutually recursive ones."""
-    uses = {
-        name: [use for rule in rules for use in _uses(rule.body) if use[0] in derived]
-        for name, rules in derived.items()
-    }
-    component = _components({name: [used for used, _ in its_uses] for name, its_uses in uses.items()})
-    for name, its_uses in uses.items():
-        if any(not positive and component[used] == component[name] for used, positive in its_uses):
-            raise CannotJudge(f"derived predicates that are not stratified ('{name}' depends on its own negation)")
-    return component
-
-
-def _components(graph: dict[str, list[str]]) -> dict[str, str]:
-    """Strongly connected components by Kosaraju's algorithm, without recursion."""
-    finished, seen = [], set()
-    path = [("", iter(graph))]
-    while path:
-        successor = next((node for node in path[-1][1] if node not in seen), None)
-        if successor is None:
-            finished.append(path.pop()[0])
-        else:
-            seen.add(successor)
-            path.append((successor, iter(graph[successor])))
-    predecessors: dict[str, list[str]] = {node: [] for node in graph}
-    for node, successors in graph.items():
-        for successor in successors:
-            predecessors[successor].append(node)
-    component: dict[str, str] = {}
-    for root in reversed(finished[:-1]):
-        pending = [root]
-        while pending:
-            if (node := pending.pop()) not in component:
-                component[node] = root
-                pending += predecessors[node]
-    return component

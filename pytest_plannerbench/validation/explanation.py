@@ -14,6 +14,7 @@ _MAX_VALUES = 6
 
 
 def show(node: m.Condition | m.Expression, binding: Binding) -> str:
+    """The formula as PDDL, with objects for its variables, and cut short if it is long."""
     text = _show(node, binding)
     return text if len(text) <= _MAX_CHARACTERS else f"{text[:_MAX_CHARACTERS]}..."
 
@@ -69,6 +70,7 @@ def _environment(compiler: Compiler, binding: Binding) -> Env:
 
 
 def values_in(state: State, formula: m.Condition | m.Expression, binding: Binding) -> str:
+    """The values that the formula reads, as in ", with (fuel) = 3"."""
     values = {}
     for node in m.walk(formula):
         if isinstance(node, m.Duration):
@@ -77,5 +79,7 @@ def values_in(state: State, formula: m.Condition | m.Expression, binding: Bindin
             fluent = (node.function, *(binding.get(term, term) for term in node.args))
             if fluent in state.values:
                 values[show_fact(fluent)] = state.values[fluent]
-    shown = [f"{name} = {format_number(value)}" for name, value in list(values.items())[:_MAX_VALUES]]
+    shown = [
+        f"{name} = {format_number(value, state.precision.digits)}" for name, value in list(values.items())[:_MAX_VALUES]
+    ]
     return f", with {', '.join(shown)}" if shown else ""

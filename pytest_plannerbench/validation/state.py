@@ -16,6 +16,7 @@ def show_fact(fact: m.Fact) -> str:
 
 
 def undefined(fluent: m.Fact) -> Invalid:
+    """The error for reading a fluent that has no value."""
     return Invalid(f"reads {show_fact(fluent)}, which is undefined", "undefined-value")
 
 
@@ -27,44 +28,92 @@ class Changes:
     def __init__(self) -> None:
         self.adds: list[m.Fact] = []
         self.deletes: list[m.Fact] = []
+        # The operator, such as "increase", the fluent and the amount.
         self.updates: list[tuple[str, m.Fact, m.Number]] = []
 
 
 class State:
-    def __init__(self, domain: m.Domain, problem: m.Problem) -> None:
+    """A task with its current facts and values, and what is known never to change in it.
+
+    Compiled formulas hold on to `facts` and `values`, so those are changed in place while a plan runs.
+    """
+
+    def __init__(self, domain: m.Domain, problem: m.Problem, precision: Precision | None = None) -> None:
         self.domain = domain
         self.problem = problem
         self.members = Hierarchy(domain, problem).members
         self.facts = set(problem.facts)
         self.values: dict[m.Fact, m.Number] = {("total-cost",): 0, **problem.values}
-        self.precision = Precision()
+        self.precision = precision or Precision()
         # Whether an atom holds. `Derivation` takes this over where the domain has rules.
         self.holds: Callable[[m.Fact], bool] = self.facts.__contains__
         self.known_derived: dict[m.Fact, bool] = {}
         self._indexes: dict[object, dict[m.Fact, list[str]]] = {}
 
     def apply(self, changes: Changes) -> None:
-        if changes.adds or changes.deletes:
+        """Makes the changes. Adds beat deletes."""
+        if changes.deletes:
             self.facts.difference_update(changes.deletes)
+        if changes.adds:
             self.facts.update(changes.adds)
         if self.known_derived:
             self.known_derived.clear()
+        if not changes.updates:
+            return
         if len(changes.updates) > 1:
             _refuse_double_update(changes)
+        values = self.values
         for operator, fluent, value in changes.updates:
             if operator != "assign":
-                if fluent not in self.values:
-                    raise undefined(fluent)
-                value = OPERATIONS[operator](self.values[fluent], value)
-            self.values[fluent] = self.precision.bound(value)
+                try:
+                    value = OPERATIONS[operator](values[fluent], value)
+                except KeyError:
+                    raise undefined(fluent) from None
+            values[fluent] = self.precision.bound(value)
+
+    @cached_property
+    def _effects(self) -> list[m.Effect]:
+        """Every effect in the task."""
+        effects = [change.effect for change in self.problem.timed]
+        for action in (*self.domain.actions.values(), *self.domain.events):
+            effects += m.effects_of(action)
+        return effects + m.continuous_effects(self.domain)
 
     @cached_property
     def changing_predicates(self) -> set[str]:
-        effects = [effect for action in self.domain.actions.values() for effect in m.effects_of(action)]
-        effects += [change.effect for change in self.problem.timed]
-        return {atom.predicate for effect in effects for atom in effect.adds + effect.deletes}.union(
-            self.domain.derived
-        )
+        names = set(self.domain.derived)
+        for effect in self._effects:
+            names.update(atom.predicate for atom in effect.adds + effect.deletes)
+        return names
+
+    @cached_property
+    def changing_functions(self) -> set[str]:
+        names: set[str] = set()
+        for effect in self._effects:
+            names.update(update.target.function for update in effect.updates)
+        return names
+
+    def is_static(self, *formulas: m.Condition | m.Expression) -> bool:
+        """Whether the formulas have the same value in every state."""
+        for node in m.walk(*formulas):
+            if isinstance(node, m.Atom) and node.predicate in self.changing_predicates:
+                return False
+            if isinstance(node, m.Fluent) and node.function in self.changing_functions:
+                return False
+        return True
+
+    def reads_numbers(self, condition: m.Condition) -> bool:
+        """Whether the condition may compare numbers, also through a rule, and so may meet an undefined value."""
+        for node in m.walk(condition):
+            if isinstance(node, m.Comparison):
+                return True
+            if isinstance(node, m.Atom) and node.predicate in self.domain.derived and self._rules_read_numbers:
+                return True
+        return False
+
+    @cached_property
+    def _rules_read_numbers(self) -> bool:
+        return any(isinstance(node, m.Comparison) for node in m.walk(*m.rule_bodies(self.domain)))
 
     @cached_property
     def _initial_facts_by_predicate(self) -> dict[str, list[m.Fact]]:
@@ -80,10 +129,13 @@ class State:
         key = predicate, given, wanted, types
         if key not in self._indexes:
             found: dict[m.Fact, set[str]] = {}
-            members, last = self.members(types), max((wanted, *given))
+            members = self.members(types)
+            last = max((wanted, *given))
             for fact in self._initial_facts_by_predicate.get(predicate, ()):
-                if len(fact) > last + 1 and fact[wanted + 1] in members:
-                    found.setdefault((predicate, *[fact[place + 1] for place in given]), set()).add(fact[wanted + 1])
+                args = fact[1:]
+                if last < len(args) and args[wanted] in members:
+                    known = (predicate, *[args[place] for place in given])
+                    found.setdefault(known, set()).add(args[wanted])
             self._indexes[key] = {known: sorted(objects) for known, objects in found.items()}
         return self._indexes[key]
 

@@ -1,4 +1,4 @@
-"""The validator's answer, and the two exceptions that cut its work short."""
+"""The validator's answer, and the exceptions that cut its work short."""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -45,6 +45,10 @@ class Verdict:
     cause: Cause | None = None
 
 
+# Made beforehand, since there may be no memory for it afterwards.
+OUT_OF_MEMORY = Verdict(None, reason="the validator ran out of memory")
+
+
 class Invalid(Exception):
     """The plan is wrong. The message says why."""
 
@@ -60,3 +64,24 @@ class Invalid(Exception):
 
 class CannotJudge(Exception):
     """Any verdict would be a guess. The message names what is not supported."""
+
+    def reason(self) -> str:
+        return f"the validator does not support {self}"
+
+
+class Undecided(CannotJudge):
+    """The task gives this plan no clear meaning, or numerical error hides it. The message is the whole reason."""
+
+    def reason(self) -> str:
+        return str(self)
+
+
+# Why a formula has no value.
+NoValue = Invalid | CannotJudge
+
+
+def weightier(earlier: NoValue | None, error: NoValue) -> NoValue:
+    """The error to report, whichever came first: "cannot judge" before "invalid", and then the first by its text."""
+    if earlier is None:
+        return error
+    return min(earlier, error, key=lambda each: (isinstance(each, Invalid), str(each)))

@@ -96,7 +96,7 @@ def test_types_may_be_cyclic_and_objects_repeated():
         ("(:predicates (p)\n(:action a)", "d.pddl:2: expected a ')' to close '(:predicates"),
         ("(:predicates (p)))\n(:action a)", "d.pddl:3: expected the end of the file, found a ')'"),
         ("(:durative-action a\n:condition (p))", "d.pddl:3: expected (at start ...), (over all ...) or (at end ...)"),
-        ("(:durative-action a\n:effect (p))", "d.pddl:3: expected (at start EFFECT) or (at end EFFECT)"),
+        ("(:durative-action a\n:effect (p))", "d.pddl:3: expected (at start EFFECT), (at end EFFECT) or"),
         ("(:durative-action a :effect (when (at end (p)) (at start (q))))", "cannot depend on a later condition"),
         ("(:action a :precondition (not (preference x (p))))", "a preference can stand only below"),
         ("(:action a :precondition (> ?duration 1))", "found '?duration'"),

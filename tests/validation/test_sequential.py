@@ -143,8 +143,8 @@ def test_what_cannot_be_judged_is_named(judge, domain, problem, feature):
     assert feature in verdict.reason
 
 
-def test_a_plan_for_processes_is_not_blamed_for_its_syntax(judge):
-    assert judge("(:process leak)", "(:goal (and))", "0: -----waiting---- [5.0] @PlanEND").valid is None
+def test_a_plan_for_an_unsupported_task_is_not_blamed_for_its_syntax(judge):
+    assert judge("(:action a :effect (oneof (p) (q)))", "(:goal (and))", "if (p) then (a)").valid is None
 
 
 def test_judging_leaves_the_task_as_it_was():
