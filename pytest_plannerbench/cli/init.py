@@ -1,4 +1,7 @@
-"""Write a starter experiment: two configurations of Fast Downward and six small tasks. No file is replaced."""
+"""Write a starter experiment: two configurations of Fast Downward, six small tasks and a view.
+
+No file is replaced.
+"""
 
 import argparse
 import shlex
@@ -6,7 +9,7 @@ from pathlib import Path
 
 from pytest_plannerbench.cli.values import as_typed, positive
 from pytest_plannerbench.experiment.loading import DETAILS_FILE
-from pytest_plannerbench.experiment.units import parse_megabytes, parse_seconds
+from pytest_plannerbench.experiment.units import parse_seconds, parse_typed_megabytes
 from pytest_plannerbench.workspace.starter import write_starter
 
 EXAMPLE = "plannerbench init --exp-dir experiment --time-limit 60s --memory-limit 2GB"
@@ -16,7 +19,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("--exp-dir", "--exp-details-dir", required=True, metavar="DIR", help="the folder to write")
     add("--time-limit", type=as_typed(positive(parse_seconds)), metavar="TIME", help="of a run (default: 30m)")
-    add("--memory-limit", type=as_typed(positive(parse_megabytes)), metavar="SIZE", help="of a run (default: 8GB)")
+    add(
+        "--memory-limit", type=as_typed(positive(parse_typed_megabytes)), metavar="SIZE", help="of a run (default: 8GB)"
+    )
 
 
 def run(options: argparse.Namespace) -> int:

@@ -9,7 +9,7 @@ Number = TypeVar("Number", bound=float)
 
 
 def spelled(parse: Callable[[str], T]) -> Callable[[str], T]:
-    """argparse hides the message of a `ValueError`."""
+    """A `type=` that shows the parser's own message. argparse hides the message of a `ValueError`."""
 
     def convert(text: str) -> T:
         try:
@@ -21,8 +21,11 @@ def spelled(parse: Callable[[str], T]) -> Callable[[str], T]:
 
 
 def positive(parse: Callable[[str], Number]) -> Callable[[str], Number]:
+    """A `type=` that takes only finite numbers above zero."""
+
     def convert(text: str) -> Number:
-        if not 0 < (value := parse(text)) < float("inf"):
+        value = parse(text)
+        if not 0 < value < float("inf"):
             raise ValueError(f"'{text}' is not a number above zero")
         return value
 
@@ -30,7 +33,7 @@ def positive(parse: Callable[[str], Number]) -> Callable[[str], Number]:
 
 
 def as_typed(check: Callable[[str], object]) -> Callable[[str], str]:
-    """For a value that goes into a file, where "30m" reads better than 1800.0."""
+    """A `type=` that checks a value and keeps its text, for a file, where "30m" reads better than 1800.0."""
 
     def convert(text: str) -> str:
         check(text)

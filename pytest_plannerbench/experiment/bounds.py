@@ -12,7 +12,10 @@ _Bounds = tuple[float | None, float | None]
 
 
 def with_bounds(tasks: list[Task], file: str, notes: list[str]) -> list[Task]:
-    """A key is a problem's path within its suite, with `LABEL:` before it where two suites share the path."""
+    """The tasks with the bounds that the file gives.
+
+    A key is a problem's path within its suite, with `LABEL:` before it where two suites share the path.
+    """
     exact = _read_bounds(file)
     # Bounds files copy their paths from api.py, whose letter case is not always that of the files.
     known = {key.casefold(): bounds for key, bounds in exact.items()} | exact

@@ -23,6 +23,7 @@ _ESCAPED = "\\/\"'0bfnrtuvx\u2028\u2029"
 
 
 def load_config(path: Source, kind: type[T]) -> T:
+    """The file as a `kind`."""
     return convert_config(read_config(path), kind, path)
 
 
@@ -56,7 +57,7 @@ def read_config(path: Source) -> Any:
 
 
 def _refuse_lost_backslash(text: str, path: Source) -> None:
-    """JSON5 drops a backslash that starts no escape, which leaves a pattern that silently matches nothing."""
+    """Refuse a backslash that starts no escape. JSON5 drops it, which leaves a pattern that matches nothing."""
     for string in (found for found in _COMMENT_OR_STRING.finditer(text) if found["quote"]):
         for escape in _ESCAPE.finditer(text, *string.span()):
             if escape[1] not in _ESCAPED:
@@ -71,12 +72,15 @@ def convert_config(values: Any, kind: type[T], source: Source) -> T:
     except _Mistake as mistake:
         raise UserError(f"{source}: {mistake}") from mistake
     except msgspec.ValidationError as error:
-        problem, _, place = str(error).partition(" - at ")
+        message, _, place = str(error).partition(" - at ")
+        problem = message.replace("`", "").rstrip(".") + "."
         place = re.sub(r"^\$\.?", "", place.strip("`"))
-        raise UserError(f"{source}: {_Mistake(place, problem.replace('`', '').rstrip('.') + '.')}") from error
+        raise UserError(f"{source}: {_Mistake(place, problem)}") from error
 
 
 class _Mistake(Exception):
+    """A faulty value, at a place such as `cfgs.timelimit`."""
+
     def __init__(self, place: str, problem: str) -> None:
         super().__init__(f"{place}: {problem}" if place else problem)
 
@@ -87,15 +91,12 @@ def _type_info(kind: Any) -> inspect.Type:
 
 
 def _tidy(value: Any, expected: inspect.Type, place: str) -> Any:
+    """The value in the spelling that msgspec takes for the expected type."""
     match expected:
         case inspect.UnionType():
             return _tidy_union(value, expected, place)
         case inspect.Metadata():
-            try:
-                parsed = expected.extra["parse"](value) if expected.extra and "parse" in expected.extra else value
-            except ValueError as error:
-                raise _Mistake(place, str(error)) from error
-            return _tidy(parsed, expected.type, place)
+            return _tidy(_parsed(value, expected, place), expected.type, place)
         case inspect.StructType() if isinstance(value, dict):
             return _tidy_fields(value, expected, place)
         case inspect.DictType() if isinstance(value, dict):
@@ -108,6 +109,16 @@ def _tidy(value: Any, expected: inspect.Type, place: str) -> Any:
         case inspect.LiteralType():
             return _one_of(value, expected.values, place, "value")
     return _tidy_scalar(value, expected, place)
+
+
+def _parsed(value: Any, expected: inspect.Metadata, place: str) -> Any:
+    """The value after the `parse` function that its type's annotation names, if it names one."""
+    if not expected.extra or "parse" not in expected.extra:
+        return value
+    try:
+        return expected.extra["parse"](value)
+    except ValueError as error:
+        raise _Mistake(place, str(error)) from error
 
 
 def _tidy_union(value: Any, expected: inspect.UnionType, place: str) -> Any:

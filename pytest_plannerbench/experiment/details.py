@@ -22,7 +22,7 @@ class Limits(msgspec.Struct, frozen=True, rename="kebab", gc=False):
 
     @property
     def wall_seconds(self) -> float:
-        """A CPU limit never stops a planner that waits, so a wall limit always stands behind it."""
+        """The limit on the wall clock. One stands behind a CPU limit too, which never stops a planner that waits."""
         return 2 * self.time_seconds + 5 if self.clock == "cpu" and self.time_seconds else self.time_seconds
 
     def __str__(self) -> str:
@@ -30,6 +30,8 @@ class Limits(msgspec.Struct, frozen=True, rename="kebab", gc=False):
 
 
 class SlurmSettings(msgspec.Struct, frozen=True, rename="kebab"):
+    """The `cfgs.slurm` section."""
+
     cpus_per_task: _Count = 1
     partition: str | None = None
     account: str | None = None

@@ -22,6 +22,8 @@ DETAILS_FILE = "exp-details.json"
 
 
 class Experiment(msgspec.Struct, frozen=True):
+    """An experiment directory, read and checked. Its paths are absolute."""
+
     name: str
     directory: str
     sandbox_dir: str
@@ -63,6 +65,8 @@ def load_experiment(
             f'{file.parent / "planners"}: no planner\'s "tracks" include those of the selected tasks '
             f"({', '.join(sorted(tracks))}). Widen them, or select other tasks."
         )
+    notes += [f"{tag} has nothing to run: no selected task is in its tracks" for tag in idle]
+    notes += _notes_on_twins(planners)
     return Experiment(
         name=details.name,
         directory=str(file.parent),
@@ -70,12 +74,26 @@ def load_experiment(
         settings=details.cfgs if validate else replace(details.cfgs, validate_plans=False),
         planners=planners,
         tasks=tasks,
-        notes=notes + [f"{tag} has nothing to run: no selected task is in its tracks" for tag in idle],
+        notes=notes,
     )
 
 
+def _notes_on_twins(planners: list[Planner]) -> list[str]:
+    """A note for each file whose grid has planners that differ only in name, as a forgotten `{axis}` makes them."""
+    notes = {}
+    first: dict[bytes, Planner] = {}
+    for planner in filter(lambda planner: planner.matrix, planners):
+        twin = first.setdefault(msgspec.json.encode(replace(planner, tag="", matrix={})), planner)
+        if twin is not planner and planner.config_file not in notes:
+            axis = next(axis for axis in planner.matrix if planner.matrix[axis] != twin.matrix[axis])
+            notes[planner.config_file] = (
+                f"{planner.config_file}: {twin.tag} and {planner.tag} differ only in name. Is {{{axis}}} used?"
+            )
+    return list(notes.values())
+
+
 def details_file(exp_dir: Source) -> Path:
-    """`exp_dir` may also be the file itself."""
+    """The path of `exp-details.json`. `exp_dir` may also be the file itself."""
     path = Path(absolute(exp_dir))
     file = path if path.is_file() else path / DETAILS_FILE
     if not file.is_file():
@@ -88,7 +106,8 @@ def load_details(exp_dir: Source) -> Details:
     """`exp-details.json`, with its paths made absolute."""
     file = details_file(exp_dir)
     details = convert_config(_with_tasks_section(read_config(file)), Details, file)
-    if mistake := pattern_mistake(details.patterns):
+    mistake = pattern_mistake(details.patterns)
+    if mistake:
         raise UserError(f"{file}: {mistake}")
 
     def whole(path: str | None, key: str) -> str | None:
@@ -108,10 +127,10 @@ def load_details(exp_dir: Source) -> Details:
 
 
 def _with_tasks_section(values: Any) -> Any:
-    """pyPMTEvalToolkit also takes the `tasks` keys at the top level, where the section overrides them."""
+    """The values with top-level `tasks` keys, as pyPMTEvalToolkit takes them, moved into that section, which wins."""
     if not isinstance(values, dict):
         return values
-    loose = {fold(k): v for k, v in values.items() if fold(k) in TaskSettings.__struct_encode_fields__}
+    loose = {fold(key): value for key, value in values.items() if fold(key) in TaskSettings.__struct_encode_fields__}
     section = values.get("tasks") or {}
     if not loose or not isinstance(section, dict):
         return values

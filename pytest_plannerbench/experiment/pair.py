@@ -15,5 +15,5 @@ class Pair(msgspec.Struct, frozen=True, gc=False):
 
     @property
     def name(self) -> str:
-        """Unique among a planner's pairs."""
+        """The task's id with the repetition, which is unique among a planner's runs."""
         return self.task.task_id if self.repetition == 1 else f"{self.task.task_id}:r{self.repetition}"

@@ -17,7 +17,7 @@ class Pattern(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
 
 def spelled_out(pattern: str | Pattern) -> Pattern:
-    """A bare expression stands for its last match."""
+    """The pattern in its long form. A bare expression stands for its last match."""
     return Pattern(pattern) if isinstance(pattern, str) else pattern
 
 
@@ -25,7 +25,8 @@ def pattern_mistake(patterns: Mapping[str, str | Pattern]) -> str | None:
     """What is wrong with the first faulty pattern, after its place in the file."""
     for name, written in patterns.items():
         pattern = spelled_out(written)
-        if mistake := regex_mistake(pattern.regex):
+        mistake = regex_mistake(pattern.regex)
+        if mistake:
             return f"patterns.{name}: {mistake}"
         groups = re.compile(pattern.regex).groups
         if groups != 1 and pattern.take != "count":

@@ -10,7 +10,7 @@ PDDL_TRACKS: tuple[Track, ...] = ("classical", "numeric", "temporal")
 
 
 class Task(msgspec.Struct, frozen=True, gc=False):
-    """The field names are those of `tasks.json` and `discover --json`. Paths are absolute."""
+    """A problem with its domain. The fields are those of `tasks.json` and `discover --json`; files are absolute."""
 
     task_id: str
     suite: str

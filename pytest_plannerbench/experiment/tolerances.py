@@ -17,7 +17,7 @@ def _factor(value: Any) -> Any:
 
 
 def _spelled_out(value: Any) -> Any:
-    """`false` turns a check off, `true` turns it on, and a number is its factor."""
+    """A tolerance in its long form: `false` turns a check off, `true` turns it on, and a number is its factor."""
     if isinstance(value, dict):
         return value
     return {"check": value} if str(value).lower() in ("true", "false") else {"factor": value}
@@ -40,10 +40,14 @@ class Tolerance(msgspec.Struct, frozen=True, omit_defaults=True):
 
 
 class TimeTolerance(Tolerance, frozen=True):
+    """A tolerance whose slack may be written as a time."""
+
     slack: Seconds | None = None
 
 
 class MemoryTolerance(Tolerance, frozen=True):
+    """A tolerance whose slack may be written as an amount of memory."""
+
     slack: Megabytes | None = None
 
 
@@ -72,7 +76,7 @@ class Policy(msgspec.Struct, frozen=True):
     strict: bool = False
 
     def under(self, level: Tolerances) -> "Policy":
-        """With what `level` sets laid over it, key by key."""
+        """This policy with what `level` sets laid over it, key by key."""
         given = _given(level)
         for name in given.keys() & {"time", "cost", "memory"}:
             given[name] = _overlaid(getattr(self, name), given[name])

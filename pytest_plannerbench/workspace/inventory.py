@@ -5,14 +5,16 @@ from collections.abc import Iterable
 from typing import Any
 
 from pytest_plannerbench.common.errors import UserError
+from pytest_plannerbench.experiment.details import Settings
 from pytest_plannerbench.experiment.planner import Planner, planner_from
-from pytest_plannerbench.running.availability import installed_engines, problem_with
+from pytest_plannerbench.running.availability import installed_engines, problem_with, require_planners
+from pytest_plannerbench.running.builds import resolved
 from pytest_plannerbench.running.fingerprint import program_digest
 from pytest_plannerbench.running.packages import plugin_modules
 from pytest_plannerbench.running.preset import preset_names
 
 
-def take_inventory(planners: Iterable[Planner]) -> dict[str, Any]:
+def take_inventory(planners: Iterable[Planner], settings: Settings) -> dict[str, Any]:
     """What `engines --json` prints. The first three keys are pyPMTEvalToolkit's."""
     engines, broken = installed_engines()
     return {
@@ -20,15 +22,7 @@ def take_inventory(planners: Iterable[Planner]) -> dict[str, Any]:
         "plugins-imported": [module for module in plugin_modules() if module not in broken],
         "plugins-failed": [{"module": module, "error": error} for module, error in broken.items()],
         "presets": {name: _preset_problem(name) for name in preset_names()},
-        "planners": [
-            {
-                "tag": planner.tag,
-                "engine": planner.engine_name,
-                "file": planner.config_file,
-                "problem": _problem(planner),
-            }
-            for planner in planners
-        ],
+        "planners": [_entry(planner, settings) for planner in planners],
     }
 
 
@@ -38,11 +32,17 @@ def _preset_problem(name: str) -> str | None:
     return problem and problem.removeprefix(f"{planner.config_file}: ")
 
 
-def _problem(planner: Planner) -> str | None:
-    if problem := problem_with(planner):
-        return problem
+def _entry(planner: Planner, settings: Settings) -> dict[str, Any]:
+    """A planner's line of the inventory. Nothing is built, so of an unbuilt planner only the revision is checked."""
+    unbuilt = False
+    problem = None
     try:
-        program_digest(planner)
+        [planner] = resolved([planner], settings)
+        unbuilt = planner.source is not None and planner.source.directory is None
+        if not unbuilt:
+            require_planners([planner])
+            program_digest(planner)
     except UserError as error:
-        return str(error)
-    return None
+        problem = str(error)
+    entry = {"tag": planner.tag, "engine": planner.engine_name, "file": planner.config_file, "problem": problem}
+    return entry | {"unbuilt": unbuilt}

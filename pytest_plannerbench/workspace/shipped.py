@@ -14,11 +14,13 @@ SAMPLE_TASKS = _ROOT / "benchmarks" / "tasks"
 
 
 def configurations() -> dict[str, Path]:
+    """The folder of each ready-made configuration, by its name."""
     folders = sorted(file.parent for file in _ROOT.glob("exp-configurations/*/exp-details.json"))
     return {folder.name: folder for folder in folders if not is_litter(folder.name)}
 
 
 def menu() -> str:
+    """The numbered list from which the wizard's user chooses."""
     lines = ["Available experiment configurations:"]
     for number, (name, folder) in enumerate(configurations().items(), start=1):
         files = list_files(folder / "planners", ".json") if (folder / "planners").is_dir() else []

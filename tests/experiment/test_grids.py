@@ -1,6 +1,7 @@
 import pytest
 
 from pytest_plannerbench.common.errors import UserError
+from pytest_plannerbench.experiment.loading import load_experiment
 from pytest_plannerbench.experiment.planner import planner_from, planners_from
 
 
@@ -70,3 +71,9 @@ def test_one_planner_is_chosen_by_its_tag():
 def test_a_mistake_is_named(matrix, keys, words):
     with pytest.raises(UserError, match=rf"astar\.json: .*{words}"):
         grid(matrix, **keys)
+
+
+def test_an_axis_that_nothing_uses_gets_a_note(bench):
+    bench.write("exp/planners/p.json", {"command": ["s", "{h}", "{wieght}"], "matrix": {"h": [1, 2], "weight": [1, 2]}})
+    [note] = load_experiment(bench.exp).notes
+    assert note.endswith("p-1-1 and p-1-2 differ only in name. Is {weight} used?")

@@ -11,12 +11,12 @@ DEFAULT = "default"
 
 
 def find(choice: str) -> Path:
-    """By its number in the menu, its name or its path."""
+    """The configuration that is chosen by its number in the menu, its name or its path."""
     known = configurations()
     by_choice = {str(number): folder for number, folder in enumerate(known.values(), start=1)}
     by_choice |= {name.casefold(): folder for name, folder in known.items()}
-    if folder := by_choice.get(choice.casefold()):
-        return folder
+    if choice.casefold() in by_choice:
+        return by_choice[choice.casefold()]
     if os.sep in choice or os.path.exists(absolute(choice)):
         return details_file(choice).parent
     raise UserError(f"there is no configuration '{choice}'. {suggest(choice, known)}")

@@ -16,6 +16,8 @@ _LINES_OF_AN_ERROR = 8
 
 
 class Environment(NamedTuple):
+    """A Python environment, in which packages are installed and commands are run."""
+
     # None for the environment of this process.
     venv: Path | None
 
@@ -37,6 +39,7 @@ class Environment(NamedTuple):
         _require(_run([python, "-m", "venv", str(self.venv)]), f"make the virtualenv {self.venv}")
 
     def has(self, *modules: str) -> bool:
+        """Whether all of these modules are installed."""
         return self.exists() and _run([self.python, "-P", "-c", _FIND_MODULES, *modules]).returncode == 0
 
     def install(self, arguments: Sequence[str]) -> None:
@@ -48,10 +51,14 @@ class Environment(NamedTuple):
         done = _run(self._plannerbench("engines", "--json", f"--exp-dir={experiment}"), self._activated())
         if not done.stdout:
             _require(done, "check the planners")
-        return {planner["file"]: planner["problem"] for planner in json.loads(done.stdout)["planners"]}
+        problems: dict[str, str | None] = {}
+        for planner in json.loads(done.stdout)["planners"]:
+            # One planner of a grid that cannot run is enough to stop a sweep.
+            problems[planner["file"]] = problems.get(planner["file"]) or planner["problem"]
+        return problems
 
     def generate(self, *arguments: str) -> int:
-        """It reports its own errors."""
+        """Run `plannerbench generate`, which reports its own errors, and return its exit code."""
         sys.stdout.flush()
         venv = [f"--venv-dir={self.venv}"] if self.venv else []
         return subprocess.run(self._plannerbench("generate", *venv, *arguments)).returncode

@@ -14,7 +14,7 @@ from pytest_plannerbench.experiment.config_file import fold, read_config
 from pytest_plannerbench.experiment.details import TaskSettings
 from pytest_plannerbench.experiment.loading import DETAILS_FILE, absolute, load_details, load_planners
 from pytest_plannerbench.experiment.task import PDDL_TRACKS, TRACKS
-from pytest_plannerbench.experiment.units import parse_megabytes, parse_seconds
+from pytest_plannerbench.experiment.units import parse_seconds, parse_typed_megabytes
 from pytest_plannerbench.workspace.shipped import menu
 from pytest_plannerbench.workspace.wizard import configurations
 
@@ -25,6 +25,8 @@ _NOTHING = "-"
 
 
 class Places(NamedTuple):
+    """The folders that the wizard reads (`template`) and fills (the others)."""
+
     template: Path
     venv: Path
     tasks: Path
@@ -33,6 +35,8 @@ class Places(NamedTuple):
 
 
 class Answers(NamedTuple):
+    """All that the user has chosen. The limits are as typed."""
+
     places: Places
     time_limit: str
     memory_limit: str
@@ -47,6 +51,8 @@ class Answers(NamedTuple):
 
 
 class _Asker:
+    """Asks a question until the answer parses. Without a terminal it takes the flag, or else the default."""
+
     def __init__(self, options: argparse.Namespace) -> None:
         self._options = options
         self.interactive = not options.yes and sys.stdin is not None and sys.stdin.isatty()
@@ -73,12 +79,14 @@ def _read(prompt: str) -> str:
 
 
 def interview(options: argparse.Namespace) -> Answers:
-    """Changes nothing on disk."""
+    """Ask every question, and change nothing on disk."""
     ask = _Asker(options)
     places = _places(ask, options)
     start = places.experiment if (places.experiment / DETAILS_FILE).is_file() else places.template
-    details, (time_limit, memory_limit) = load_details(start), _limits_as_written(start)
-    slurm, tasks = details.cfgs.slurm, details.tasks
+    details = load_details(start)
+    time_limit, memory_limit = _limits_as_written(start)
+    slurm = details.cfgs.slurm
+    tasks = details.tasks
     unset = f"('{_NOTHING}' for the site's default)"
     return Answers(
         places,
@@ -118,7 +126,8 @@ def _places(ask: _Asker, options: argparse.Namespace) -> Places:
 
 
 def _folder(text: str) -> Path:
-    if (path := Path(absolute(text))).exists() and not path.is_dir():
+    path = Path(absolute(text))
+    if path.exists() and not path.is_dir():
         raise UserError(f"{path} is a file. Name a folder.")
     return path
 
@@ -138,7 +147,7 @@ def _time_limit(text: str) -> str:
 
 
 def _memory_limit(text: str) -> str:
-    if not parse_megabytes(text):
+    if not parse_typed_megabytes(text):
         raise ValueError("give an amount above zero.")
     return text
 
@@ -171,17 +180,27 @@ def _name(text: str) -> str | None:
 
 
 def pip_arguments(text: str) -> list[str]:
-    """Spaces and commas separate packages, but not the commas of `a>=1,<2` or `a[b,c]`. A directory is editable."""
-    chunks = [text] if text and os.path.isdir(absolute(text)) else shlex.split(text)
-    words = (
-        w for c in chunks for w in ([c] if os.path.exists(absolute(c)) else re.split(r",(?![<>=!~][\d=]|[^[]*])", c))
-    )
+    """The packages that the user typed, as arguments of `pip install`. A directory is installed editable."""
     arguments: list[str] = []
-    for word in filter(None, words):
-        is_local = os.path.exists(path := absolute(word))
+    for word in _package_words(text):
+        path = absolute(word)
+        is_local = os.path.exists(path)
         if not is_local and word.startswith(("/", "./", "../", "~")) and not word.endswith("]"):
             raise ValueError(f"there is no {path}. Mend the path, and put it in quotes if it has spaces.")
         if os.path.isdir(path) and arguments[-1:] not in (["-e"], ["--editable"]):
             arguments.append("-e")
         arguments.append(path if is_local else word)
     return arguments
+
+
+def _package_words(text: str) -> list[str]:
+    """The text split at spaces and commas, but not within a path that exists, `a>=1,<2` or `a[b,c]`."""
+    if text and os.path.isdir(absolute(text)):
+        return [text]
+    words = []
+    for chunk in shlex.split(text):
+        if os.path.exists(absolute(chunk)):
+            words.append(chunk)
+        else:
+            words += re.split(r",(?![<>=!~][\d=]|[^[]*])", chunk)
+    return [word for word in words if word]

@@ -29,20 +29,24 @@ _FURTHER = {
 
 
 def own_requirement() -> list[str]:
-    """From where this copy came: its name alone could fetch another version, or another's package."""
+    """What installs this very copy. Its name alone could fetch another version, or another's package."""
     distribution = metadata.distribution(_DISTRIBUTION)
     origin = json.loads(distribution.read_text("direct_url.json") or "{}")
     if not origin:
         return [f"{_DISTRIBUTION}=={distribution.version}"]
-    if vcs := origin.get("vcs_info"):
+    vcs = origin.get("vcs_info")
+    if vcs:
         return [f"{vcs['vcs']}+{origin['url']}@{vcs['commit_id']}"]
-    if (url := urlsplit(origin["url"])).scheme != "file":
+    url = urlsplit(origin["url"])
+    if url.scheme != "file":
         return [origin["url"]]
-    return [*(["-e"] if origin.get("dir_info", {}).get("editable") else []), url2pathname(url.path)]
+    if origin.get("dir_info", {}).get("editable"):
+        return ["-e", url2pathname(url.path)]
+    return [url2pathname(url.path)]
 
 
 def package_for(planner: Planner) -> EnginePackage | None:
-    """None for a planner that brings its own program or code, or whose engine is unknown."""
+    """The package that a planner needs. None if it brings its own program or code, or its engine is unknown."""
     if planner.command or planner.executable or planner.engine_class:
         return None
     package = _package(planner.engine_name)
@@ -50,12 +54,15 @@ def package_for(planner: Planner) -> EnginePackage | None:
 
 
 def packages_in(extras: str) -> list[EnginePackage]:
-    names = extras.lower().replace(",", " ").split()
-    for name in names:
+    """The packages that the value of `--extras` stands for."""
+    engines: list[str] = []
+    for name in extras.lower().replace(",", " ").split():
         if name not in _EXTRAS:
             raise UserError(f"--extras: there is no extra '{name}'. {suggest(name, _EXTRAS)} Others go in --packages.")
-    return [package for name in names for engine in _EXTRAS[name] if (package := _package(engine))]
+        engines += _EXTRAS[name]
+    return [package for package in map(_package, engines) if package]
 
 
 def _package(engine: str) -> EnginePackage | None:
-    return package_of(engine) or next((p for stem, p in _FURTHER.items() if engine.lower().startswith(stem)), None)
+    further = (package for stem, package in _FURTHER.items() if engine.lower().startswith(stem))
+    return package_of(engine) or next(further, None)

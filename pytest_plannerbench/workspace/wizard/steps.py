@@ -17,13 +17,16 @@ from pytest_plannerbench.workspace.wizard.requirements import own_requirement, p
 
 
 def set_up(options: argparse.Namespace) -> int:
+    """Ask, install, clone and generate. Returns the exit code."""
     extras = packages_in(options.extras)
-    urls = {track: git_url(url) for track in BY_TRACK if (url := getattr(options, f"{track}_repo"))}
+    mirrors = {track: getattr(options, f"{track}_repo") for track in BY_TRACK}
+    urls = {track: git_url(url) for track, url in mirrors.items() if url}
     answers = interview(options)
     places = answers.places
 
     _say(f"Experiment {places.experiment}, from {places.template}")
-    if warning := working_copy.mixing_warning(places):
+    warning = working_copy.mixing_warning(places)
+    if warning:
         _warn(warning)
     working_copy.copy_template(places)
     # Before the steps that can fail, so that the next attempt starts from these answers.
@@ -33,22 +36,29 @@ def set_up(options: argparse.Namespace) -> int:
     if load_details(places.template).tasks.dirs:
         if urls or options.tasks_dir:
             _warn(f"{places.template} names its own tasks, so --tasks-dir and the mirrors have no effect.")
-    elif clones := _clones(answers, urls, options.skip_fetch):
-        working_copy.write_suites(places.experiment, clones)
-    planners = load_planners(places.experiment)
-    if idle := [track for track in answers.tracks if not any(planner.runs(track) for planner in planners)]:
-        _warn(f"no planner runs the {' or '.join(idle)} track. Add one to {places.experiment / 'planners'}.")
+    else:
+        clones = _clones(answers, urls, options.skip_fetch)
+        if clones:
+            working_copy.write_suites(places.experiment, clones)
+    _warn_of_idle_tracks(answers)
 
     _say("Generating the jobs")
-    arguments = [
-        f"--exp-dir={places.experiment}",
-        "--skip-existing",
-        *["--per-task-scripts"] * options.per_task_scripts,
-    ]
-    if status := environment.generate(*arguments):
+    arguments = [f"--exp-dir={places.experiment}", "--skip-existing"]
+    if options.per_task_scripts:
+        arguments.append("--per-task-scripts")
+    status = environment.generate(*arguments)
+    if status:
         return status
     print(_next_steps(environment, places, arguments, left_out))
     return 0
+
+
+def _warn_of_idle_tracks(answers: Answers) -> None:
+    experiment = answers.places.experiment
+    planners = load_planners(experiment)
+    idle = [track for track in answers.tracks if not any(planner.runs(track) for planner in planners)]
+    if idle:
+        _warn(f"no planner runs the {' or '.join(idle)} track. Add one to {experiment / 'planners'}.")
 
 
 def _without_installing(answers: Answers, extras: list[EnginePackage]) -> Environment:
@@ -85,6 +95,7 @@ def _install(answers: Answers, extras: list[EnginePackage]) -> Environment:
 
 
 def _leave_out_unavailable(environment: Environment, places: Places) -> list[str]:
+    """Set aside the planner files that cannot run, and return their stems."""
     _say("Checking the planners")
     problems = environment.problems(places.experiment)
     unavailable = {file: problem for file, problem in problems.items() if problem}
@@ -97,6 +108,7 @@ def _leave_out_unavailable(environment: Environment, places: Places) -> list[str
 
 
 def _clones(answers: Answers, urls: dict[str, str], skip_fetch: bool) -> dict[str, Path]:
+    """Fetch each track's benchmarks, and return the folders that are there, by track."""
     folders = {track: answers.places.tasks / BY_TRACK[track].label for track in answers.tracks}
     for track, folder in folders.items():
         if not skip_fetch:
@@ -113,7 +125,8 @@ def _clones(answers: Answers, urls: dict[str, str], skip_fetch: bool) -> dict[st
 
 
 def _next_steps(environment: Environment, places: Places, generated_with: list[str], left_out: list[str]) -> str:
-    sandbox, venv = shlex.quote(str(places.sandbox)), [f"--venv-dir={environment.venv}"] if environment.venv else []
+    sandbox = shlex.quote(str(places.sandbox))
+    venv = [f"--venv-dir={environment.venv}"] if environment.venv else []
     lines = [
         "",
         "Once it runs:",

@@ -25,8 +25,12 @@ _REMOVE = object()
 
 
 def mixing_warning(places: Places) -> str | None:
+    """A warning if the experiment was made from another configuration."""
     record = places.experiment / _ORIGIN_FILE
-    if not record.is_file() or (origin := read_text(record).strip()) == _name_of(places.template):
+    if not record.is_file():
+        return None
+    origin = read_text(record).strip()
+    if origin == _name_of(places.template):
         return None
     return (
         f"{places.experiment} was made from the configuration '{origin}'. It keeps those planners and gains those of "
@@ -35,16 +39,18 @@ def mixing_warning(places: Places) -> str | None:
 
 
 def _name_of(template: Path) -> str:
-    """Two people's configurations may well be in folders of one name."""
+    """A shipped configuration's name, or else the path, since two people's folders may well have one name."""
     return template.name if template in configurations().values() else str(template)
 
 
 def copy_template(places: Places) -> None:
-    """Only the files that the experiment lacks, so edits survive and a planner that is new in the template arrives."""
-    template, experiment = places.template, places.experiment
+    """Copy the files that the experiment lacks, so that edits survive and a planner new in the template arrives."""
+    template = places.template
+    experiment = places.experiment
     with writing(str(experiment)):
         _bring_back(experiment)
-        planners, copied = list_files(template / "planners", ".json"), _copied_planners(experiment)
+        planners = list_files(template / "planners", ".json")
+        copied = _copied_planners(experiment)
         for source in _template_files(places):
             target = experiment / source.relative_to(template)
             if target.exists() or (source in planners and source.name in copied):
@@ -60,25 +66,26 @@ def copy_template(places: Places) -> None:
 
 
 def _copied_planners(experiment: Path) -> set[str]:
-    """An experiment that has lost all its planners starts afresh."""
-    record, folder = experiment / _COPIED_FILE, experiment / "planners"
+    """The planner files that earlier runs copied. An experiment that has lost all its planners starts afresh."""
+    record = experiment / _COPIED_FILE
+    folder = experiment / "planners"
     in_use = record.is_file() and folder.is_dir() and list_files(folder, ".json")
     return set(read_text(record).splitlines()) if in_use else set()
 
 
 def _template_files(places: Places) -> Iterator[Path]:
-    """Its planners' scripts and its own tasks too, but nothing that running it has left there."""
+    """The template's files, with its scripts and tasks, but nothing that running it has left there."""
     seen = {place.resolve() for place in places}
     for folder, subfolders, files in os.walk(places.template, followlinks=True):
         for name in list(subfolders):
             path = Path(folder, name).resolve()
-            is_output = (path / "pyvenv.cfg").exists() or (
-                (path / MANIFEST_FILE).exists() and (path / "results").exists()
-            )
-            if is_litter(name) or name == "__pycache__" or is_output or path in seen:
+            is_virtualenv = (path / "pyvenv.cfg").exists()
+            is_sandbox = (path / MANIFEST_FILE).exists() and (path / "results").exists()
+            if is_litter(name) or name == "__pycache__" or is_virtualenv or is_sandbox or path in seen:
                 subfolders.remove(name)
             seen.add(path)
-        yield from (path for name in files if not is_litter(name) and (path := Path(folder, name)).is_file())
+        paths = [Path(folder, name) for name in files if not is_litter(name)]
+        yield from filter(Path.is_file, paths)
 
 
 def _copy_config(source: Path, target: Path, template: Path) -> None:
@@ -88,7 +95,7 @@ def _copy_config(source: Path, target: Path, template: Path) -> None:
 
 
 def _anchored(value: Any, start: Path, template: Path) -> Any:
-    """A relative path that leaves the template would lead nowhere from the copy, so it is made absolute."""
+    """The value with each path that leaves the template made absolute, as it would lead nowhere from the copy."""
     if isinstance(value, dict):
         return {key: _anchored(item, start, template) for key, item in value.items()}
     if isinstance(value, list):
@@ -105,22 +112,27 @@ def _anchored(value: Any, start: Path, template: Path) -> Any:
 
 
 def set_aside(planner_file: str, experiment: Path) -> None:
+    """Take a planner file out of the sweep until the wizard runs again."""
     with writing(str(experiment)):
         (experiment / SET_ASIDE).mkdir(exist_ok=True)
         shutil.move(planner_file, experiment / SET_ASIDE / os.path.basename(planner_file))
 
 
 def _bring_back(experiment: Path) -> None:
-    if (folder := experiment / SET_ASIDE).is_dir():
-        (experiment / "planners").mkdir(exist_ok=True)
-        for file in list_files(folder, ".json"):
-            if not (target := experiment / "planners" / file.name).exists():
-                file.rename(target)
-        if not any(folder.iterdir()):
-            folder.rmdir()
+    folder = experiment / SET_ASIDE
+    if not folder.is_dir():
+        return
+    (experiment / "planners").mkdir(exist_ok=True)
+    for file in list_files(folder, ".json"):
+        target = experiment / "planners" / file.name
+        if not target.exists():
+            file.rename(target)
+    if not any(folder.iterdir()):
+        folder.rmdir()
 
 
 def write_answers(answers: Answers) -> None:
+    """Put the answers into the experiment's `exp-details.json`."""
     slurm = {"partition": answers.partition, "account": answers.account, "qos": answers.qos}
     cfgs = {
         "timelimit": answers.time_limit,
@@ -133,30 +145,29 @@ def write_answers(answers: Answers) -> None:
 
 
 def write_suites(experiment: Path, clones: dict[str, Path]) -> None:
-    """`clones` are by track. Suites that the user has added stay."""
+    """Make the clones, which are given by track, the experiment's suites. Suites that the user has added stay."""
     before = load_details(experiment).tasks
     ours = {repository.label for repository in BY_TRACK.values()}
     others = [suite for suite in before.dirs if suite.partition("=")[0] not in ours]
-    # The IPC archive's other tasks are in the first two repositories as well.
-    archive = BY_TRACK["temporal"].label
-    tasks = {
-        "dirs": [*(f"{folder.name}={folder}" for folder in clones.values()), *others],
-        "suite-tracks": {
-            archive: list(before.suite_tracks.get(archive, ["temporal"])) if "temporal" in clones else _REMOVE
-        },
-    }
-    _change_details(experiment, {"tasks": tasks})
+    # These two clones also hold tasks of other tracks, which the first two repositories have as well.
+    suite_tracks: dict[str, object] = {}
+    for track in ("temporal", "hierarchical"):
+        label = BY_TRACK[track].label
+        suite_tracks[label] = list(before.suite_tracks.get(label, [track])) if track in clones else _REMOVE
+    dirs = [f"{folder.name}={folder}" for folder in clones.values()]
+    _change_details(experiment, {"tasks": {"dirs": dirs + others, "suite-tracks": suite_tracks}})
 
 
 def _change_details(experiment: Path, changes: dict[str, Any]) -> None:
-    """The file is rewritten, and loses its comments, only if a value changes."""
+    """Change values of `exp-details.json`. It is rewritten, and loses its comments, only if a value changes."""
     values = read_config(experiment / DETAILS_FILE)
-    if (changed := _overlaid(values, changes)) != values:
+    changed = _overlaid(values, changes)
+    if changed != values:
         write_atomically(experiment / DETAILS_FILE, _as_json(changed))
 
 
 def _overlaid(values: Any, changes: dict[str, Any]) -> dict[str, Any]:
-    """Keys keep their place and their spelling."""
+    """The values with the changes laid over them. Keys keep their place and their spelling."""
     result = dict(values or {})
     for name, value in changes.items():
         key = next((key for key in result if fold(key) == name), name)

@@ -5,6 +5,7 @@ import sys
 import pytest
 from bench import ROOT
 from cluster.workplace import contents
+from toy_repository import ToyRepository
 
 from pytest_plannerbench.running.helper_pool import helper_pool
 
@@ -31,7 +32,19 @@ def test_init_replaces_nothing_and_checks_its_limits(bench):
     assert "Change its limits there" in bench.cli("init", "--exp-dir", "exp", "--time-limit", "1m")
     assert contents(bench.exp) == before
     assert "is not a time" in bench.cli("init", "--exp-dir", "new", "--time-limit", "soon", code=2)
+    assert "Write 8GB" in bench.cli("init", "--exp-dir", "new", "--memory-limit", "8", code=2)
     assert not (bench.root / "new").exists()
+
+
+def test_engines_checks_a_revision_without_building_it(bench):
+    toy = ToyRepository(bench.root)
+    toy.commit()
+    bench.configure(**{"build-dir": "builds"})
+    bench.write("exp/planners/toy.json", toy.planner("{rev}") | {"matrix": {"rev": ["main", "mian"]}})
+    output = bench.cli("engines", "--exp-dir", "exp", code=2)
+    assert "toy-main  cp  not built yet" in output
+    assert "no branch, tag or commit 'mian'" in output
+    assert toy.builds() == 0
 
 
 def test_engines_names_each_planner_that_cannot_run_and_the_mend(bench):

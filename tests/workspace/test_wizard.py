@@ -70,7 +70,7 @@ def test_the_script_asks_at_a_terminal_and_installs_into_the_virtualenv(wizard):
     wizard.write("mine/planners/smt.json", {"up-planner-name": "SMTPlanner"})
     template = contents(wizard.root / "mine")
 
-    answers = ["9", "mine", "", "soon", "45s", "", "temporal, classical", "", "long", "", "", "7", "my planner"]
+    answers = ["9", "mine", "", "soon", "45s", "2", "", "temporal, classical", "", "long", "", "", "7", "my planner"]
     keyboard, terminal = pty.openpty()
     os.write(keyboard, "".join(f"{answer}\n" for answer in answers).encode())
     command = [ROOT / "setup_benchmark.sh", "--work-dir", "work", "--qos=low", *wizard.mirrors]
@@ -82,6 +82,7 @@ def test_the_script_asks_at_a_terminal_and_installs_into_the_virtualenv(wizard):
     assert "2) default        4 planner(s): enhsp, fast-downward, smt-par-planner, smt-seq-planner" in done.stdout
     assert "no configuration '9'" in done.stdout
     assert "'soon' is not a time" in done.stdout
+    assert "'2' would mean 2 MB. Write 2GB" in done.stdout
     assert "cannot install git+https://github.com/pyPMT/pyPMT.git" in done.stderr
     assert "Left out, as they cannot run here: smt." in done.stdout
     assert done.stdout.endswith(f"bash {wizard.sandbox}/slurm/submit_all.sh\n")

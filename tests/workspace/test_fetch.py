@@ -62,3 +62,14 @@ def test_a_record_from_a_later_version_is_refused(bench):
     bench.commit("set")
     bench.write("benchmark-tasks/sources.json", {"format-version": 2, "new": 1})
     assert "Upgrade" in bench.cli("fetch", "set", code=2)
+
+
+def test_downward_benchmarks_is_known_by_name(bench, monkeypatch):
+    commit = bench.commit("mirror/aibasel/downward-benchmarks.git")
+    settings = bench.write("gitconfig", f'[url "file://{bench.root}/mirror/"]\ninsteadOf = https://github.com/\n')
+    monkeypatch.setenv("GIT_CONFIG_GLOBAL", str(settings))
+    bench.cli("fetch", "downward-benchmarks", "ipc=downward-benchmarks")
+    assert {name: source["commit"] for name, source in recorded(bench).items()} == {
+        "downward-benchmarks": commit,
+        "ipc": commit,
+    }
