@@ -37,9 +37,8 @@ async function show() {
 }
 
 function caveatList() {
-  const list = notes(report.caveats);
-  list.classList.add("caveats");
-  return list;
+  const title = element("summary", {}, `${counted(report.caveats.length, "caveat")} on these numbers`);
+  return element("details", { className: "caveats" }, title, notes(report.caveats));
 }
 
 // Without scripts, the contradictions are plain text.

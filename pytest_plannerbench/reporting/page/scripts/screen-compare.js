@@ -1,10 +1,10 @@
 // Two planners side by side: a scatter plot, the tasks by ratio, those that only one solved, and the domains.
 
 const KIND_TEXTS = {
-  worse: "B worse",
-  better: "B better",
-  higher: "B higher",
-  lower: "B lower",
+  worse: "worse with B",
+  better: "better with B",
+  higher: "higher with B",
+  lower: "lower with B",
   equal: "equal",
   lost: "solved only by A",
   gained: "solved only by B",
@@ -80,11 +80,11 @@ function sideCell(attribute, pair, value) {
 
 function comparisonColumns(attribute, { withRatio }) {
   const ratioCell = (row) => ({ text: ratioText(row.ratio), className: toneOf(row.kind) });
-  const subtitle = attribute.unit;
+  const unit = attribute.unit ? ` (${attribute.unit})` : "";
   return [
     nameColumn("task", (row) => row.task.title, comparisonAddress, "label pinned"),
-    { name: "A", subtitle, key: (row) => row.x, cell: (row) => sideCell(attribute, row.a, row.x) },
-    { name: "B", subtitle, key: (row) => row.y, cell: (row) => sideCell(attribute, row.b, row.y) },
+    { name: "A", title: `A${unit}`, key: (row) => row.x, cell: (row) => sideCell(attribute, row.a, row.x) },
+    { name: "B", title: `B${unit}`, key: (row) => row.y, cell: (row) => sideCell(attribute, row.b, row.y) },
     ...(withRatio ? [{ name: "ratio", title: "B / A", key: (row) => row.ratio, cell: ratioCell }] : []),
   ];
 }
@@ -130,7 +130,7 @@ function describePoint(attribute, { task, a, b, x, y, ratio }) {
 function plotNotes(comparisons, drawn) {
   const { mean, count } = meanRatio(comparisons);
   const lines = [`${drawn} of ${counted(comparisons.length, "task")} that both planners had are drawn.`];
-  if (count) lines.push(`B / A has the geometric mean ${ratioText(mean)} on the ${counted(count, "task")} with a finite ratio above 0.`);
+  if (count) lines.push(`The geometric mean of B / A is ${ratioText(mean)}, on ${counted(count, "task")} with no zero.`);
   if (isRepeated) lines.push("A value is the median of the pair's solved runs.");
   return lines;
 }

@@ -42,5 +42,5 @@ function failuresScreen(_, choices) {
   table.pager.append(all);
   const offered = statuses().filter((status) => status !== "SOLVED");
   const legend = notes(["In a cause, N stands for numbers and … for names that differ between its runs."]);
-  return [heading("Failures by cause"), ...runFilters(choices, offered), table.node, legend];
+  return [heading("Failures by cause"), ...runFilters(choices, offered), legend, table.node];
 }

@@ -85,7 +85,10 @@ class DataTable {
       this.sort();
     };
     const subtitle = column.subtitle ? element("small", {}, column.subtitle) : null;
-    const button = element("button", { onclick }, element("span", {}, column.title ?? column.name), subtitle);
+    const title = column.title ?? column.name;
+    const button = element("button", { onclick }, element("span", {}, title), subtitle);
+    // A heading wraps where room is short, but into a few lines only.
+    button.style.minWidth = `${Math.min(16, Math.max(title.length, column.subtitle?.length ?? 0) / 2)}ch`;
     return element("th", { scope: "col", className: column.style ?? "" }, button);
   }
 

@@ -14,7 +14,7 @@ function roundedText(value) {
   if (value === Infinity) return "∞";
   if (Number.isInteger(value)) return String(value);
   if (Math.abs(value) >= 100) return value.toFixed(0);
-  return Math.abs(value) >= 1 ? value.toPrecision(3) : String(Number(value.toPrecision(3)));
+  return Math.abs(value) >= 0.1 ? value.toPrecision(3) : String(Number(value.toPrecision(3)));
 }
 
 function secondsText(seconds) {
