@@ -118,7 +118,7 @@ def _statements(path: str) -> list[ast.stmt]:
     try:
         # Python warns of backslashes that start no escape.
         with warnings.catch_warnings(action="ignore"):
-            return ast.parse(text).body
+            return ast.parse(text, SETS_FILE).body
     except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
         raise UserError(f"{path}: is not Python ({error}). Mend it, or list the domains in sets.") from error
 

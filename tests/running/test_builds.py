@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from bench import ROOT, eventually
+from bench import ROOT, alive, eventually
 from toy_repository import GOOD, LONG, ToyRepository
 
 from pytest_plannerbench.common.errors import UserError
@@ -16,10 +16,11 @@ from pytest_plannerbench.experiment.planner import planner_from
 from pytest_plannerbench.running.builds import BuildFailed, built, built_at, resolved
 
 BUILD_IN_A_PROCESS = """
-import json, sys
+import json, signal, sys
 from pytest_plannerbench.experiment.details import Settings
 from pytest_plannerbench.experiment.planner import planner_from
 from pytest_plannerbench.running.builds import built
+signal.signal(signal.SIGINT, signal.default_int_handler)
 [planner] = built([planner_from(json.loads(sys.argv[1]), "p.json")], Settings(build_dir=sys.argv[2]))
 print(planner.source.directory)
 """
@@ -118,6 +119,41 @@ def test_a_killed_build_is_not_taken_for_a_finished_one(toy, shop):
     go.touch()
     assert eventually(done.exists)
     assert product(source) == GOOD
+
+
+def test_an_interrupted_build_leaves_no_process(toy, shop):
+    pid_file = shop.root / "pid"
+    toy.commit(script=f"sleep 60 & echo $! > draft; mv draft '{pid_file}'; wait")
+    process = shop.start(toy.planner())
+    assert eventually(pid_file.exists)
+    process.send_signal(signal.SIGINT)
+    process.communicate()
+    assert eventually(lambda: not alive(int(pid_file.read_text())))
+
+
+def test_submodules_are_checked_out(toy, shop, monkeypatch):
+    (shop.root / "gitconfig").write_text('[protocol "file"]\nallow = always\n')
+    monkeypatch.setenv("GIT_CONFIG_GLOBAL", str(shop.root / "gitconfig"))
+    toy.commit(LONG)
+    toy.git("clone", ".", "../library")
+    toy.git("submodule", "add", "../library")
+    toy.commit(GOOD)
+    for git in (toy.path.as_uri(), "toy"):
+        assert product(shop.build(toy.planner(git=git, build=["cp", "library/route", "product"]))) == LONG
+        shutil.rmtree(shop.settings.build_dir)
+
+
+def test_a_token_in_the_url_is_stored_nowhere(toy, shop, monkeypatch):
+    (shop.root / "gitconfig").write_text(f'[url "{shop.root.as_uri()}/"]\ninsteadOf = https://s3cret@example.org/\n')
+    monkeypatch.setenv("GIT_CONFIG_GLOBAL", str(shop.root / "gitconfig"))
+    monkeypatch.setenv("GIT_ALLOW_PROTOCOL", "file")
+    for plan in (LONG, GOOD):
+        toy.commit(plan)
+        source = shop.build(toy.planner(git="https://s3cret@example.org/toy"))
+    assert source.git == "https://example.org/toy"
+    assert product(source) == GOOD
+    assert not [path for path in shop.root.glob("cache/**/*") if path.is_file() and b"s3cret" in path.read_bytes()]
+    assert "s3cret" not in str(shop.said)
 
 
 def test_two_processes_share_one_build(toy, shop):

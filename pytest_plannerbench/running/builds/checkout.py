@@ -7,6 +7,7 @@ import shutil
 import subprocess
 import sys
 import time
+from contextlib import suppress
 from pathlib import Path
 from typing import BinaryIO
 
@@ -116,9 +117,9 @@ class Build:
             return f"cannot start '{command[0]}' ({error.strerror}). {_mend_for(command[0], checkout)}"
         try:
             status = self._wait(process, say)
-        finally:
-            process.kill()
-            process.wait()
+        except BaseException:
+            _stop(process)
+            raise
         if status < 0:
             return f"`{shown}` was killed by signal {-status}."
         if status > 0:
@@ -140,6 +141,20 @@ class Build:
             log.seek(max(0, self._log.stat().st_size - _LOG_END_BYTES))
             text = decode(log.read())
         return text.strip().splitlines()[-_LINES_IN_AN_ERROR:]
+
+
+def _stop(process: subprocess.Popen[bytes]) -> None:
+    """Kill an interrupted command, and the compilers that it has started."""
+    import psutil
+
+    if process.poll() is not None:
+        return
+    descendants = psutil.Process(process.pid).children(recursive=True)
+    process.kill()
+    for descendant in descendants:
+        with suppress(psutil.NoSuchProcess):
+            descendant.kill()
+    process.wait()
 
 
 def _with_folder(command: list[str] | tuple[str, ...], placeholder: str, folder: str) -> list[str]:
