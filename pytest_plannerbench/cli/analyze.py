@@ -6,6 +6,7 @@ from pathlib import Path
 
 from pytest_plannerbench.cli.values import positive
 from pytest_plannerbench.common.errors import UserError
+from pytest_plannerbench.experiment.loading import absolute_suite, details_file, load_details
 from pytest_plannerbench.experiment.units import parse_seconds
 from pytest_plannerbench.reporting.build import read_report, write_analysis
 from pytest_plannerbench.reporting.evaluation import Evaluation
@@ -24,10 +25,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(options: argparse.Namespace) -> int:
     sandbox = chosen_sandbox(options)
-    if options.revalidate:
-        from pytest_plannerbench.running.revalidate import revalidate
-
-        print(*revalidate(sandbox), "", sep="\n")
     report = read_report(sandbox, for_page=False, at_time_limit=options.at_time_limit)
     folder = options.output_dir or sandbox.analysis_dir
     print(write_analysis(report, folder, per_domain=options.per_domain))
@@ -38,7 +35,16 @@ def run(options: argparse.Namespace) -> int:
 def add_shared_arguments(parser: argparse.ArgumentParser, output: str) -> None:
     """Those that `report` has too."""
     parser.add_argument(
-        "--sandbox-dir", type=_path, metavar="DIR", help="default: the parent of --results-dir, or else ./sandbox"
+        "--sandbox-dir",
+        type=_path,
+        metavar="DIR",
+        help="default: that of --exp-dir, the parent of --results-dir, or ./sandbox",
+    )
+    parser.add_argument(
+        "--exp-dir", metavar="DIR", help="first apply this experiment's present tags, patterns and validation settings"
+    )
+    parser.add_argument(
+        "--tasks-dir", action="append", metavar="[LABEL=]PATH", help="where the tasks are now; may be repeated"
     )
     parser.add_argument(
         "--results-dir", "--dump-results-dir", type=_path, metavar="DIR", help="default: <sandbox>/results"
@@ -53,12 +59,31 @@ def add_shared_arguments(parser: argparse.ArgumentParser, output: str) -> None:
 
 
 def chosen_sandbox(options: argparse.Namespace) -> Sandbox:
+    """The sandbox that the options name, after its runs have been read again if they ask for that."""
+    sandbox = _named_sandbox(options)
+    revalidate = getattr(options, "revalidate", False)
+    if options.exp_dir or options.tasks_dir or revalidate:
+        from pytest_plannerbench.running.rereading import read_sandbox_again
+
+        suites = [absolute_suite(suite) for suite in options.tasks_dir or ()]
+        lines = read_sandbox_again(sandbox, options.exp_dir, suites, revalidate=revalidate)
+        if lines:
+            print(*lines, "", sep="\n")
+    return sandbox
+
+
+def _named_sandbox(options: argparse.Namespace) -> Sandbox:
     results: Path | None = options.results_dir
+    if results is None and options.exp_dir and not options.sandbox_dir:
+        return Sandbox(
+            load_details(options.exp_dir).cfgs.sandbox_dir or details_file(options.exp_dir).parent / "sandbox"
+        )
     if results is None:
         return Sandbox(options.sandbox_dir or "sandbox")
     if not results.is_dir():
         raise UserError(f"--results-dir: {results} is not a folder. Name the one that holds the result files.")
-    if not options.sandbox_dir and (inner := Sandbox(results)).results_dir.is_dir() and inner.manifest_file.is_file():
+    inner = Sandbox(results)
+    if not options.sandbox_dir and inner.results_dir.is_dir() and inner.manifest_file.is_file():
         return inner
     sandbox = Sandbox(options.sandbox_dir or results.parent)
     sandbox.results_dir = results

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from pytest_plannerbench.common.errors import UserError
+from pytest_plannerbench.results.importers.toolkit import TOOLKIT
 from pytest_plannerbench.results.rows import Row, SandboxContents
 from pytest_plannerbench.results.sandbox import Sandbox
 from pytest_plannerbench.results.scan import load
@@ -63,7 +64,7 @@ def _facts(part: Part) -> Iterator[_Fact]:
 
 
 def _facts_of_run(row: Row, file: str) -> Iterator[_Fact]:
-    yield _harness("what wrote the results", row.older)
+    yield _harness("what wrote the results", row.imported_from == TOOLKIT)
     if row.limits:
         yield _Fact("the limits", str(row.limits), shown=True)
     if known := row.fingerprint:

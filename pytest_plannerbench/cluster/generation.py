@@ -16,11 +16,12 @@ from pytest_plannerbench.experiment.pair import Pair
 from pytest_plannerbench.experiment.planner import Planner
 from pytest_plannerbench.results.manifest import Manifest, read_manifest
 from pytest_plannerbench.results.sandbox import Sandbox
-from pytest_plannerbench.running.fingerprint import program_digest, with_digests
-from pytest_plannerbench.running.packages import install_command, module_path, package_of
-from pytest_plannerbench.running.program import MissingPlanner, module_folders, planner_env
+from pytest_plannerbench.running.backends import backend_for
+from pytest_plannerbench.running.fingerprint import with_digests
+from pytest_plannerbench.running.program import MissingPlanner
+from pytest_plannerbench.running.program_stamp import ProgramStamp, stamp_of
 from pytest_plannerbench.running.registration import register, require_writable
-from pytest_plannerbench.running.resume import finished_result
+from pytest_plannerbench.running.resume import Resumer
 from pytest_plannerbench.running.run_paths import clear_dead_runs
 
 
@@ -55,8 +56,11 @@ def generate(experiment: Experiment, request: Request) -> Generation:
     notes += _effects_on_earlier_work(sandbox, whole)
 
     manifest = with_digests(whole, programs)
+    resumer = Resumer(str(sandbox.root), whole.planners, whole.settings)
     every_pair = manifest.pairs()
-    pairs = [pair for pair in every_pair if not (request.skip_existing and _is_finished(pair, manifest, sandbox))]
+    pairs = [
+        pair for pair in every_pair if not (request.skip_existing and _is_finished(pair, manifest, sandbox, resumer))
+    ]
     to_run = Counter(pair.planner.tag for pair in pairs)
     try:
         pairs_per_job = slurm.pairs_per_job(to_run.values(), whole.settings)
@@ -98,32 +102,21 @@ def _launcher(request: Request, sandbox: Sandbox, manifest: Manifest, notes: lis
     return this_python()
 
 
-def _program(planner: Planner, notes: list[str]) -> str | None:
+def _program(planner: Planner, notes: list[str]) -> ProgramStamp | None:
     """None for a planner that is not installed here, whose results then count whatever their build."""
     try:
-        _require_engine_modules(planner)
-        return program_digest(planner)
+        backend_for(planner).check_files()
+        return stamp_of(planner)
     except MissingPlanner as error:
         notes.append(f"{error} Its jobs fail unless their nodes have it")
         return None
 
 
-def _require_engine_modules(planner: Planner) -> None:
-    """As far as can be told without importing them. `engines` makes the whole check."""
-    named = [*planner.modules, *([planner.engine_class.partition(":")[0]] if planner.engine_class else [])]
-    known = package_of(planner.engine) if planner.engine and not named else None
-    first = planner_env(planner).get("PYTHONPATH", "").split(os.pathsep)
-    for module in known.modules if known else named:
-        if not module_path(module, first, module_folders(planner)):
-            mend = f"Run `{install_command(known)}`." if known else "Install it."
-            raise MissingPlanner(planner, f"there is no module {module} here. {mend}")
-
-
-def _is_finished(pair: Pair, manifest: Manifest, sandbox: Sandbox) -> bool:
+def _is_finished(pair: Pair, manifest: Manifest, sandbox: Sandbox, resumer: Resumer) -> bool:
     tag, task_id = pair.planner.tag, pair.task.task_id
     expected = manifest.fingerprint(tag, task_id)
     assert expected
-    return finished_result(sandbox.files(tag, task_id, pair.repetition).result, expected) is not None
+    return resumer.obtain(pair, sandbox.files(tag, task_id, pair.repetition), expected) is not None
 
 
 def _effects_on_earlier_work(sandbox: Sandbox, whole: Manifest) -> list[str]:

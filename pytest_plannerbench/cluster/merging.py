@@ -10,6 +10,8 @@ from msgspec.structs import replace
 from pytest_plannerbench.cluster.conflicts import Part, require_agreement
 from pytest_plannerbench.common.errors import UserError
 from pytest_plannerbench.common.files import is_litter, write_atomically
+from pytest_plannerbench.results.history import copy_history
+from pytest_plannerbench.results.importers.toolkit import TOOLKIT
 from pytest_plannerbench.results.manifest import Manifest, write_manifest
 from pytest_plannerbench.results.rows import Row, read_rows
 from pytest_plannerbench.results.sandbox import Sandbox
@@ -45,7 +47,8 @@ def merge(sources: Iterable[Sandbox], target: Sandbox) -> Merger:
         if sandbox is not target:
             _carry(row, sandbox, target)
     for part in others.values():
-        if any(row.older for row in part.sweep.rows):
+        copy_history(part.sandbox, target)
+        if any(row.imported_from == TOOLKIT for row in part.sweep.rows):
             _carry_older_errors(part.sandbox, target)
     if manifests := [part.sweep.manifest for part in parts if part.sweep.manifest]:
         write_manifest(target.manifest_file, _joined(manifests))
@@ -70,7 +73,7 @@ def _read_source(sandbox: Sandbox) -> Part:
 def _carry(row: Row, source: Sandbox, target: Sandbox) -> None:
     """The result goes last, so that one which has arrived has its log."""
     assert row.result_file
-    if row.older:
+    if row.imported_from:
         _copy(row.result_file, target.root / os.path.relpath(row.result_file, source.root))
         return
     old, new = (sandbox.files(row.planner, row.task.task_id, row.repetition) for sandbox in (source, target))
@@ -113,6 +116,7 @@ def _joined(manifests: Sequence[Manifest]) -> Manifest:
         planners=_union(each.planners.items() for each in known),
         programs=dict(programs) | {tag: digest for tag, digest in programs if digest},
         tasks=_union(each.tasks.items() for each in known),
+        codes=_union((each.codes or {}).items() for each in known),
     )
     return replace(
         manifests[0],

@@ -11,16 +11,19 @@ from pytest_plannerbench.common.errors import UserError
 from pytest_plannerbench.common.files import MB, read_text, write_atomically
 from pytest_plannerbench.competition.contest import Case, CompetitionConfig
 from pytest_plannerbench.competition.launch import launcher, placed_planner, submitted_program
-from pytest_plannerbench.competition.measurement import EMPTY, FINISHED, REFUSED, Measurement
+from pytest_plannerbench.competition.measurement import EMPTY, FINISHED, REFUSED, Measurement, with_run
 from pytest_plannerbench.competition.overlay import Submission, clash, copy_files, harness_entries
+from pytest_plannerbench.experiment.discovery import track_of
 from pytest_plannerbench.experiment.pair import Pair
 from pytest_plannerbench.experiment.task import Task
+from pytest_plannerbench.results.judging import claim_of, record_of
+from pytest_plannerbench.results.record import Cause
 from pytest_plannerbench.results.result import Result
 from pytest_plannerbench.results.sandbox import Sandbox
 from pytest_plannerbench.results.status import Status
-from pytest_plannerbench.running.solve import solve_pair
+from pytest_plannerbench.running.program_stamp import NO_STAMP
+from pytest_plannerbench.running.solve import Solver
 from pytest_plannerbench.running.supervisor.leftovers import remove_tree
-from pytest_plannerbench.running.transcript import PRINTED
 
 MAX_PLAN_CHARACTERS = 16 * MB
 _OUTPUT_CHARACTERS = 2000
@@ -71,11 +74,12 @@ def _run(
         (harness / program).chmod(0o755)  # archives lose this
     # The supervisor has copies of its own, so that a submission is free to change those that it is given.
     own = _copy_task(case, sandbox.root)
-    task = Task("case", "", "", "case", "classical", None, own["domain"], own["problem"])
+    track = track_of(own["domain"]) if case.task else "classical"
+    task = Task("case", "", "", "case", track, None, own["domain"], own["problem"])
     pair = Pair(launcher(contest, case, placed, sandbox.root), task)
     files = sandbox.files(pair.planner.tag, task.task_id)
     unjudged = replace(case.settings, validate_plans=False)
-    result = solve_pair(pair, unjudged, files, program="-", keep_run_dir=keep, scratch=str(scratch))
+    result = Solver(pair.planner, unjudged, NO_STAMP).solve(pair, files, keep_run_dir=keep, scratch=str(scratch))
     if result.status is Status.KILLED:
         raise Killed(f"the run was stopped from outside ({result.reason}). Nothing is marked; run it again.")
     output = Path(files.log).read_bytes()
@@ -101,41 +105,27 @@ def _measurement(case: Case, result: Result, output: str, scratch: Path) -> Meas
         return text.replace(f"{scratch}/harness/", "").replace(f"{scratch}/", "")
 
     status, reason = _ending(result)
-    plans, drafts = _plans(result) if case.task else ([], [])
-    if sum(map(len, plans + drafts)) > MAX_PLAN_CHARACTERS:
-        status, reason = Status.INVALID.value, f"its plans are larger than {MAX_PLAN_CHARACTERS // MB} MB in all"
-        plans, drafts = [], []
-    return Measurement(
+    measurement = Measurement(
         status=status,
         reason=tidy(reason),
         runtime=round(1000 * (result.timings.total_seconds or 0)),
-        plans=tuple(plans),
-        drafts=tuple(drafts),
         reported=result.stats,
         output=tidy(output)[-_OUTPUT_CHARACTERS:],
     )
+    if not case.task:
+        return measurement
+    record = record_of(result)
+    if sum(len(plan.text) for plan in record.plans) > MAX_PLAN_CHARACTERS:
+        reason = f"its plans are larger than {MAX_PLAN_CHARACTERS // MB} MB in all"
+        return replace(measurement, status=Status.INVALID.value, reason=reason)
+    return with_run(measurement, record, claim_of(result))
 
 
 def _ending(result: Result) -> tuple[str, str]:
-    """Only a limit that was reached, or a code or message that the organiser has named so, makes a timeout."""
-    claim, run = result.claim, result.run
-    assert claim
-    if claim.status is Status.SOLVED:
+    """How the run ended, in words for a competitor."""
+    claim, run = claim_of(result), result.run
+    if claim.status is Status.SOLVED or claim.cause is Cause.CLEAN_EXIT:
         return FINISHED, ""
-    if claim.status is not Status.ERROR or claim.reason.startswith(PRINTED):
-        return claim.status.value, claim.reason.replace("the planner", "it", 1)
-    if run.exit_code == 0:
-        return FINISHED, ""
-    return Status.ERROR.value, f"it crashed with {run.signal or f'exit code {run.exit_code}'}"
-
-
-def _plans(result: Result) -> tuple[list[str], list[str]]:
-    """The complete ones, and the drafts."""
-    cut_off = result.run.stopped_at or result.run.signal
-    plans: list[str] = []
-    drafts: list[str] = []
-    for plan in result.plans:
-        text = "\n".join((result.plan or []) if plan.steps is None else plan.steps)
-        doubtful = plan.replaced or not plan.complete or (cut_off and plan is result.plans[-1])
-        (drafts if doubtful else plans).append(text)
-    return plans, drafts
+    if claim.cause is Cause.CRASH:
+        return Status.ERROR.value, f"it crashed with {run.signal or f'exit code {run.exit_code}'}"
+    return claim.status.value, claim.reason.replace("the planner", "it", 1)

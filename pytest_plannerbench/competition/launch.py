@@ -13,7 +13,8 @@ from pytest_plannerbench.competition.contest import CONFIG_FILE, Case, Competiti
 from pytest_plannerbench.competition.overlay import is_allowed
 from pytest_plannerbench.competition.placeholders import filled_planner, names_in, texts_of
 from pytest_plannerbench.experiment.planner import Claim, Planner
-from pytest_plannerbench.running.program import MissingPlanner, command_line, own_env, planner_env
+from pytest_plannerbench.running.backends.command import CommandBackend
+from pytest_plannerbench.running.program import MissingPlanner, own_env, planner_env
 
 # All that a submission inherits. Anything else may hold the competition's path, or the organiser's secrets.
 _INHERITED = (
@@ -52,7 +53,7 @@ def find_program(contest: CompetitionConfig, placed: Planner) -> str:
     if name := submitted_program(contest, placed):
         return os.path.join(placed.config_dir, name)
     try:
-        return command_line(placed)[0][0]
+        return CommandBackend(placed).launcher()[0]
     except MissingPlanner as error:
         problem = str(error).removeprefix(f"{placed.config_file}: ")
         raise UserError(f"{contest.config_file}: planner.command: {problem}") from error

@@ -4,8 +4,11 @@ from collections.abc import Mapping
 from typing import Any, get_args
 
 import msgspec
+from msgspec.structs import replace
 
 from pytest_plannerbench.competition.contest import Rule
+from pytest_plannerbench.results.record import Cause, Claim, RunRecord, WrittenPlan
+from pytest_plannerbench.results.status import Status
 
 Scalar = str | int | float
 
@@ -22,7 +25,16 @@ _NEXT_PLAN = "\n; next plan\n"
 _MAX_RUNTIME_MS = 1e12
 
 
+class Outline(msgspec.Struct, frozen=True):
+    """A run's record and claim. Its plans are without their steps, which the measurement holds as texts."""
+
+    record: RunRecord
+    claim: Claim
+
+
 class Measurement(msgspec.Struct, frozen=True):
+    """One run of a submission on a case."""
+
     # One of the above, or the status that the supervisor gives a run without a plan.
     status: str
     reason: str = ""
@@ -30,12 +42,57 @@ class Measurement(msgspec.Struct, frozen=True):
     runtime: int = 0
     # Oldest first, and not validated.
     plans: tuple[str, ...] = ()
-    # Plans that may have been cut short, and so count only if they are valid.
+    # Plans that the submission wrote over, and which therefore count only if they are valid.
     drafts: tuple[str, ...] = ()
     # What the patterns found: the submission's word.
     reported: dict[str, Scalar] = {}
     # The end of what it printed.
     output: str = ""
+    # How the run ended and what is known of each plan, for the status rule. The first release has none.
+    outline: Outline | None = None
+
+
+def with_run(measurement: Measurement, record: RunRecord, claim: Claim) -> Measurement:
+    """The measurement with a run's plans, and with all else that the status rule needs."""
+    bare = [replace(plan, steps=[]) for plan in record.plans]
+    return replace(
+        measurement,
+        plans=tuple("\n".join(plan.steps) for plan in record.plans if not plan.replaced),
+        drafts=tuple("\n".join(plan.steps) for plan in record.plans if plan.replaced),
+        outline=Outline(replace(record, plans=bare), Claim(claim.status, measurement.reason, claim.cause)),
+    )
+
+
+def run_of(measurement: Measurement, *, from_stdout: bool) -> tuple[RunRecord, Claim] | None:
+    """What `with_run` put into a measurement; None if the submission was not run, or its plans were not kept."""
+    outline = measurement.outline
+    bare = outline.record.plans if outline else []
+    replaced = sum(plan.replaced for plan in bare)
+    if outline is None or (len(bare) - replaced, replaced) != (len(measurement.plans), len(measurement.drafts)):
+        return _run_without_outline(measurement, from_stdout)
+    plans, drafts = iter(measurement.plans), iter(measurement.drafts)
+    whole = [replace(plan, steps=next(drafts if plan.replaced else plans).splitlines()) for plan in bare]
+    return replace(outline.record, plans=whole), outline.claim
+
+
+def _run_without_outline(measurement: Measurement, from_stdout: bool) -> tuple[RunRecord, Claim] | None:
+    """The first release had already sorted a run's plans into the complete ones and those that count only if valid."""
+    if not measurement.plans and not measurement.drafts:
+        if measurement.status not in (FINISHED, Status.SOLVED):
+            return None
+        return RunRecord(), Claim(Status.ERROR, "", Cause.CLEAN_EXIT)
+    plans = [_plan(text, closed=True) for text in measurement.plans]
+    plans += [_plan(text, replaced=True) for text in measurement.drafts]
+    if measurement.status in set(Status) - {Status.SOLVED}:
+        claim = Claim(Status(measurement.status), measurement.reason)
+    else:
+        claim = Claim(Status.ERROR, "", Cause.CLEAN_EXIT)
+    return RunRecord(plans=plans, from_stdout=from_stdout), claim
+
+
+def _plan(text: str, *, closed: bool = False, replaced: bool = False) -> WrittenPlan:
+    steps = text.splitlines()
+    return WrittenPlan(0, 0, steps, len(steps), replaced=replaced, closed=closed)
 
 
 def finite(value: object) -> float | None:
@@ -48,7 +105,11 @@ def flatten(measurement: Measurement) -> dict[str, Scalar]:
     flat |= {"runtime": measurement.runtime, "self_reported": ", ".join(measurement.reported)}
     texts = {"plan": measurement.plans, "draft": measurement.drafts}
     flat |= {key: _NEXT_PLAN.join(plans) for key, plans in texts.items() if plans}
-    return flat | {name: value for name, value in measurement.reported.items() if name not in (*flat, *texts)}
+    if measurement.outline:
+        flat["outline"] = msgspec.json.encode(measurement.outline).decode()
+    return flat | {
+        name: value for name, value in measurement.reported.items() if name not in (*flat, *texts, "outline")
+    }
 
 
 def unflatten(flat: Any) -> Measurement:
@@ -68,4 +129,12 @@ def unflatten(flat: Any) -> Measurement:
         plans=texts("plan"),
         drafts=texts("draft"),
         reported={name: number for name, number in numbers.items() if number is not None},
+        outline=_outline(flat.get("outline")),
     )
+
+
+def _outline(text: object) -> Outline | None:
+    try:
+        return msgspec.json.decode(text, type=Outline) if isinstance(text, str) else None
+    except ValueError:
+        return None  # the plans are then taken as complete

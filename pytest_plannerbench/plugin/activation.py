@@ -1,6 +1,7 @@
 """Decides, before pytest has parsed its command line, whether an experiment is asked for."""
 
 import os
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
@@ -28,7 +29,13 @@ KINDS = (
 )
 
 
+_ONLY_FOR_SWEEPS = ("--baseline", "--update-baseline", "--reuse", "--reuse-from", "--until-decided")
+_INI_FILES = ("pytest.toml", ".pytest.toml", "pytest.ini", ".pytest.ini", "pyproject.toml", "tox.ini", "setup.cfg")
+
+
 class Target(NamedTuple):
+    """The experiment that a command line asks for."""
+
     directory: Path
     # None if the directory is no experiment, which is reported once pytest can show an error.
     kind: Kind | None
@@ -38,42 +45,77 @@ class Target(NamedTuple):
     def conftest_folders(self) -> list[Path]:
         """pytest loads each `conftest.py` from these upwards."""
         directory = self.directory
-        if self.kind and self.kind.file == "tasks.json" and (link := directory / "experiment").is_dir():
-            directory = link.resolve()
+        if self.kind is None:
+            return [directory]
+        if self.kind.file == "tasks.json" and (directory / "experiment").is_dir():
+            directory = (directory / "experiment").resolve()
+        groups = directory / self.kind.groups_folder
         # pytest also looks into test*/ below each, and a submission may be called that.
-        groups = (
-            directory / self.kind.groups_folder if self.kind and self.kind.groups_folder != "submissions" else directory
-        )
-        return [groups if groups.is_dir() else directory]
+        return [groups if groups.is_dir() and groups.name != "submissions" else directory]
 
 
 def find_target(config: pytest.Config, parser: pytest.Parser, args: list[str]) -> Target | None:
+    """The experiment that --exp-dir, a path or the ini file names; None in a session that is about other tests."""
     known, start = config.known_args_namespace, config.invocation_params.dir
     paths = list(known.file_or_dir)
-    if (ours := list(_without_our_options(args))) != args:
+    others = list(_without_our_options(args))
+    if others != args:
         # Not being registered yet, `--shard 1/2` has had its value taken for a path.
-        paths = list(parser.parse_known_args(ours).file_or_dir)
-    if given := getattr(known, destination("--exp-dir")):
+        paths = list(parser.parse_known_args(others).file_or_dir)
+    given = getattr(known, destination("--exp-dir"))
+    if given:
         return _target(start / os.path.expanduser(given), paths)
-    for path in paths:
-        if directory := _experiment_around(Path(os.path.abspath(start / path.partition("::")[0]))):
+    places = [start / path.partition("::")[0] for path in paths]
+    for place in places:
+        directory = _experiment_around(Path(os.path.abspath(place)))
+        if directory:
             return _target(directory, paths)
+    configured = config.getini("exp_dir")
     # What is no existing path may be the value of an option that a conftest.py has yet to add.
-    if (configured := config.getini("exp_dir")) and not any((start / p.partition("::")[0]).exists() for p in paths):
-        return _target((config.inipath.parent if config.inipath else start) / os.path.expanduser(configured), paths)
+    if configured and not any(place.exists() for place in places):
+        ini_folder = config.inipath.parent if config.inipath else start
+        return _target(ini_folder / os.path.expanduser(configured), paths)
     return None
 
 
-def with_gate(target: Target, config: pytest.Config) -> Target:
-    """Once the options are parsed: with --baseline, a sweep is run by one of its subclasses."""
-    baseline, update = config.getoption("--baseline"), config.getoption("--update-baseline")
-    if target.kind is None or (baseline is None and not update):
+def with_variant(target: Target, config: pytest.Config) -> Target:
+    """Once the options are parsed: with --baseline or --until-decided, a sweep is run by one of its subclasses."""
+    if target.kind is None:
         return target
-    if target.kind.study != "sweep:Sweep":
-        raise pytest.UsageError(f"{target.directory / target.kind.file}: only a sweep has a baseline. Drop the option.")
-    if not baseline:
+    for flag in _ONLY_FOR_SWEEPS if target.kind.study != "sweep:Sweep" else ():
+        if config.getoption(flag) not in (None, False):
+            lacks = "has a baseline" if "baseline" in flag else f"takes {flag}"
+            raise pytest.UsageError(f"{target.directory / target.kind.file}: only a sweep {lacks}. Drop the option.")
+    baseline, update = config.getoption("--baseline"), config.getoption("--update-baseline")
+    if (update or baseline is not None) and not baseline:
         raise pytest.UsageError("no baseline file is named. Write it as in --baseline=baseline.json.")
-    return target._replace(kind=target.kind._replace(study="gate:RecordingSweep" if update else "gate:GatedSweep"))
+    if config.getoption("--until-decided") is not None:
+        study = "until_decided:DecidingSweep"
+    elif baseline:
+        study = "gate:RecordingSweep" if update else "gate:GatedSweep"
+    else:
+        return target
+    return target._replace(kind=target.kind._replace(study=study))
+
+
+def joined_if_misread(config: pytest.Config) -> list[str] | None:
+    """The command line with our options joined to their values, if pytest has missed its ini file for one of them.
+
+    pytest looks for that file before it knows our options, and so from the folder in `--sandbox-dir ../existing`.
+    """
+    typed = list(config.invocation_params.args)
+    joined: list[str] = []
+    for argument in typed:
+        if joined and "metavar" in EXPERIMENT_OPTIONS.get(joined[-1], {}):
+            joined[-1] += f"={argument}"
+        else:
+            joined.append(argument)
+    if joined == typed or config.getini("exp_dir"):
+        return None
+    start = config.invocation_params.dir
+    files = [folder / name for folder in (start, *start.parents) for name in _INI_FILES]
+    texts = [file.read_bytes() for file in files if os.access(file, os.R_OK) and file.is_file()]
+    return joined if any(re.search(rb"^\s*exp_dir\s*[=:]", text, re.MULTILINE) for text in texts) else None
 
 
 def _without_our_options(args: list[str]) -> Iterator[str]:

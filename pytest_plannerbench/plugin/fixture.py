@@ -13,7 +13,7 @@ from pytest_plannerbench.experiment.config_file import convert_config
 from pytest_plannerbench.experiment.details import Settings
 from pytest_plannerbench.experiment.loading import absolute
 from pytest_plannerbench.experiment.planner import Planner, load_planner, planner_from
-from pytest_plannerbench.running.availability import require_planners
+from pytest_plannerbench.running.availability import require_planners, with_builds
 from pytest_plannerbench.running.solve import solve_once
 
 __all__ = ["PlannerBench", "Run"]
@@ -59,21 +59,38 @@ class PlannerBench:
         clock: Literal["wall", "cpu"] | None = None,
         epsilon: float | None = None,
         seed: int = 1,
+        tag: str | None = None,
+        time_step: float | None = None,
     ) -> Run:
         """Run a planner, given as a planner file or its content, under limits, and validate its plans.
 
         The settings have the spellings and defaults of an experiment's `cfgs`. Whatever the planner does comes back
-        as a status; a mistake in the arguments fails the test.
+        as a status; a mistake in the arguments fails the test. `tag` chooses one planner of a grid.
         """
-        given = {"timelimit": timelimit, "memorylimit": memorylimit, "clock": clock, "epsilon": epsilon}
+        given = {
+            "timelimit": timelimit,
+            "memorylimit": memorylimit,
+            "clock": clock,
+            "epsilon": epsilon,
+            "time-step": time_step,
+        }
         try:
             settings = convert_config(given, Settings, "plannerbench.solve")
             if type(seed) is not int or seed < 1:
                 raise UserError(f"plannerbench.solve: seed: {seed!r} is not a whole number from 1 up.")
-            chosen, folder = self._planner(planner), self._new_folder()
+            (chosen,) = with_builds([self._planner(planner, tag)], settings)
             require_planners([chosen])
-            task = self._find(domain), self._find(problem)
-            result = solve_once(chosen, *task, settings.limits, epsilon=settings.epsilon, seed=seed, folder=folder)
+            folder = self._new_folder()
+            result = solve_once(
+                chosen,
+                self._find(domain),
+                self._find(problem),
+                settings.limits,
+                epsilon=settings.epsilon,
+                time_step=settings.time_step,
+                seed=seed,
+                folder=folder,
+            )
         except UserError as error:
             raise pytest.fail.Exception(str(error), pytrace=False) from None
         assert result.run.log_file
@@ -89,10 +106,10 @@ class PlannerBench:
             log_file=folder / result.run.log_file,
         )
 
-    def _planner(self, planner: _Path | Mapping[str, Any]) -> Planner:
+    def _planner(self, planner: _Path | Mapping[str, Any], tag: str | None) -> Planner:
         if isinstance(planner, str | os.PathLike):
-            return load_planner(self._find(planner))
-        return planner_from(planner, self._test_file)
+            return load_planner(self._find(planner), tag)
+        return planner_from(planner, self._test_file, tag)
 
     def _find(self, path: _Path) -> str:
         """From the working directory, as `open` has it, or else beside the test."""

@@ -15,13 +15,12 @@ from pytest_plannerbench.experiment.task import TRACKS
 from pytest_plannerbench.plugin import lifeline
 from pytest_plannerbench.plugin.activation import KINDS, Target
 from pytest_plannerbench.plugin.nodes import CaseItem, GroupFile
-from pytest_plannerbench.plugin.selection import Shard, named_cases, with_exact_tracks
-from pytest_plannerbench.plugin.study import Study, Summary
+from pytest_plannerbench.plugin.options import only_lists
+from pytest_plannerbench.plugin.selection import Shard, named_cases, with_exact_tracks, without_ignored
+from pytest_plannerbench.plugin.study import Group, Study, Summary
 from pytest_plannerbench.running.helper_pool import helper_pool
 
 _COLOURS = {"passed": "green", "failed": "red", "skipped": "yellow", "xfailed": "yellow"}
-# With any of these, pytest runs no item, so the sandbox is left alone.
-_LISTING_OPTIONS = ("collectonly", "setuponly", "setupplan", "showfixtures", "show_fixtures_per_test", "cacheshow")
 
 
 @contextmanager
@@ -50,16 +49,20 @@ def _load_study(config: pytest.Config, target: Target, shared: bytes | None) -> 
 
 
 class StudySession:
+    """Makes pytest's items of a study's cases, in the controller and in each worker, and ends with its summary."""
+
     def __init__(self, config: pytest.Config, target: Target) -> None:
         self._config = config
         self._worker: dict[str, Any] | None = getattr(config, "workerinput", None)
         given = self._worker["plannerbench"] if self._worker else {}
         # A path among the options can give a worker another root than the controller's.
         self._root = Path(given.get("root", config.rootpath))
-        self._shard = Shard.parse(text) if (text := config.getoption("--shard")) is not None else None
+        shard = config.getoption("--shard")
+        self._shard = None if shard is None else Shard.parse(shard)
         self._study = _load_study(config, target, given.get("study"))
         starts = [config.invocation_params.dir, self._root]
-        self._cases = named_cases(self._study.cases(), config.option.file_or_dir or [], starts)
+        cases = named_cases(self._study.cases(), config.option.file_or_dir or [], starts)
+        self._cases = without_ignored(cases, config.option.ignore or [], config.option.ignore_glob or [], starts[0])
         filters = {"-k": config.option.keyword, "-m": config.option.markexpr, "--deselect": config.option.deselect}
         self._filters = " and ".join(f"{flag} {value!r}" for flag, value in filters.items() if value) or "the options"
         config.option.keyword = with_exact_tracks(config.option.keyword)
@@ -72,7 +75,9 @@ class StudySession:
         self._summary: Summary | None = None
         self._lifeline: lifeline.Lifeline | None = None
         self._stopped = False
-        self._only_listing = any(getattr(config.option, name, False) for name in _LISTING_OPTIONS)
+        self._session: pytest.Session | None = None
+        self._has_enough = False
+        self._only_listing = only_lists(config)
         if self._worker:
             helper_pool().lifeline = lifeline.attach(*given["lifeline"])
         elif not self._only_listing:
@@ -87,10 +92,12 @@ class StudySession:
         node.workerinput["plannerbench"] = given
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
-    def pytest_sessionstart(self) -> Generator[None, None, None]:
+    def pytest_sessionstart(self, session: pytest.Session) -> Generator[None, None, None]:
+        self._session = session
         yield
         # Not through pytest_report_header, which -q would silence along with the warnings.
-        if terminal := self._config.pluginmanager.get_plugin("terminalreporter"):
+        terminal = self._config.pluginmanager.get_plugin("terminalreporter")
+        if terminal:
             for line in self._header:
                 terminal.write_line(line, yellow=line.startswith("warning"))
 
@@ -114,7 +121,7 @@ class StudySession:
                 collector,
                 path=group.path,
                 name=group.path.stem if group.path.suffix.startswith(".json") else group.path.name,
-                nodeid=self._node_id(group.path),
+                nodeid=self._node_id(group),
                 study=self._study,
                 cases=list(members),
             )
@@ -122,10 +129,11 @@ class StudySession:
         ]
         return pytest.CollectReport(collector.nodeid, "passed", None, files)
 
-    def _node_id(self, path: Path) -> str:
+    def _node_id(self, group: Group) -> str:
         """pytest reads it from the root and the user pastes it from here, so it is relative only if both agree."""
-        agree = self._root == self._config.invocation_params.dir and path.is_relative_to(self._root)
-        return str(path.relative_to(self._root) if agree else path)
+        agree = self._root == self._config.invocation_params.dir and group.path.is_relative_to(self._root)
+        path = group.path.relative_to(self._root) if agree else group.path
+        return f"{path}::{group.label}" if group.shares_path else str(path)
 
     @pytest.hookimpl(trylast=True)
     def pytest_collection_modifyitems(self, items: list[pytest.Item]) -> None:
@@ -135,6 +143,10 @@ class StudySession:
             self._asked = [item.case for item in ours]
             if self._shard:
                 items[:] = ours = self._shard.take(ours, lambda item: item.case)
+        order_key = self._study.order_key
+        if order_key:
+            items[:] = sorted(ours, key=lambda item: order_key(item.case))
+            self._study.expect(self._asked)
         # Only now, or `-k time` would match every item by this marker's name.
         if self._config.pluginmanager.has_plugin("timeout"):
             backstops = {seconds: pytest.mark.timeout(seconds) for seconds in {item.case.timeout for item in ours}}
@@ -151,6 +163,14 @@ class StudySession:
                 self._study.begin(self._asked)
         if self._worker:
             vars(self._config)["workeroutput"]["plannerbench-asked"] = bool(self._asked)
+
+    @pytest.hookimpl(optionalhook=True)
+    def pytest_xdist_node_collection_finished(self, ids: list[str]) -> None:
+        """The controller collects nothing itself, and so learns only here what -k and -m have left."""
+        if self._study.order_key and not self._data:
+            left = set(ids)
+            groups = {group: self._node_id(group) for group in {case.group for case in self._cases}}
+            self._study.expect([case for case in self._cases if f"{groups[case.group]}::{case.name}" in left])
 
     @pytest.hookimpl(optionalhook=True)
     def pytest_testnodedown(self, node: Any) -> None:
@@ -177,15 +197,41 @@ class StudySession:
         self, report: pytest.TestReport
     ) -> tuple[str, str, tuple[str, dict[str, bool]]] | None:
         """pytest's own categories stay, since its counts, --lf and other plugins rest on them."""
-        if not (ours := getattr(report, "plannerbench", None)):
+        ours = getattr(report, "plannerbench", None)
+        if not ours:
             return None
         category = "xfailed" if hasattr(report, "wasxfail") else report.outcome
         return category, ours["letter"], (ours["word"], {_COLOURS[category]: True})
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
-        if not self._worker and (ours := getattr(report, "plannerbench", None)):
-            self._stopped |= ours["word"] == "STOPPED"
-            self._data += [ours["data"]] if ours["data"] else []
+        ours = getattr(report, "plannerbench", None)
+        if self._worker or not ours:
+            return
+        self._stopped |= ours["word"] == "STOPPED"
+        if ours["data"]:
+            self._data.append(ours["data"])
+            if self._study.has_seen_enough(ours["data"]):
+                self._leave_out_the_rest()
+
+    def _leave_out_the_rest(self) -> None:
+        """Start no further item. Those that xdist has handed out already still run."""
+        assert self._session
+        self._has_enough = True
+        distribution = self._config.pluginmanager.get_plugin("dsession")
+        if distribution:
+            distribution.shouldstop = distribution.shouldstop or "the study has its answer"
+        else:
+            del self._session.items[len(self._data) :]
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_runtestloop(self) -> Generator[None, object, object]:
+        try:
+            return (yield)
+        except KeyboardInterrupt as interruption:
+            # xdist stops with an exception of its own, which is no interruption where the study asked for it.
+            if self._has_enough and type(interruption) is not KeyboardInterrupt:
+                return True
+            raise
 
     def pytest_keyboard_interrupt(self) -> None:
         if self._lifeline:

@@ -1,6 +1,6 @@
 """What the plugin needs from a kind of experiment: a sweep, a competition or a modelling study."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
@@ -15,6 +15,13 @@ class Group:
     path: Path
     # What `-k` matches it by.
     label: str
+    # Whether others have the same path, as the planners of a grid do. Its label is then a part of its node ids.
+    shares_path: bool = False
+
+    @property
+    def prefix(self) -> str:
+        """What stands between the path and a case's name in a node id."""
+        return f"{self.label}::" if self.shares_path else ""
 
 
 @dataclass(slots=True, eq=False)
@@ -33,6 +40,8 @@ class Case:
 
 @dataclass(frozen=True)
 class Outcome:
+    """How one item ended, as pytest shows it."""
+
     verdict: Literal["passed", "xfailed", "skipped", "failed"]
     letter: str
     word: str
@@ -44,6 +53,8 @@ class Outcome:
 
 @dataclass(frozen=True)
 class Summary:
+    """What a study says at the end of the session."""
+
     text: str
     # Whether the session must exit 1 although no item failed.
     failed: bool = False
@@ -71,6 +82,16 @@ class Study:
     def cases(self) -> list[Case]:
         """All of them, in an order that every process agrees on."""
         raise NotImplementedError
+
+    # Gives a case's place, in a study whose cases must run in an order of its own.
+    order_key: Callable[[Case], tuple[int, ...]] | None = None
+
+    def expect(self, cases: Sequence[Case]) -> None:
+        """In the controller of a study with an `order_key`, before any case runs: these are the ones that will."""
+
+    def has_seen_enough(self, data: Mapping[str, Any]) -> bool:
+        """In the controller, with each outcome's data as it arrives: whether the remaining cases are to be left out."""
+        return False
 
     def begin(self, asked: Sequence[Case]) -> None:
         """In one process, before any case runs. `asked` is what `-k`, `-m` and node ids leave, in all shards."""

@@ -11,66 +11,51 @@ import pytest
 from msgspec.structs import replace
 
 from pytest_plannerbench.common.errors import UserError
-from pytest_plannerbench.experiment.loading import DETAILS_FILE, absolute, absolute_suite, load_experiment
+from pytest_plannerbench.common.listing import first_few, first_lines
+from pytest_plannerbench.experiment.loading import absolute
 from pytest_plannerbench.experiment.pair import Pair
 from pytest_plannerbench.experiment.planner import Planner
+from pytest_plannerbench.experiment.size import describe_size
+from pytest_plannerbench.plugin.options import only_lists, worker_count
 from pytest_plannerbench.plugin.outcomes import outcome_of
 from pytest_plannerbench.plugin.study import Case, Group, Outcome, Study, Summary
-from pytest_plannerbench.results.manifest import MANIFEST_FILE, Manifest, read_manifest
-from pytest_plannerbench.results.result import Result, encode_result
-from pytest_plannerbench.results.sandbox import Sandbox
-from pytest_plannerbench.running.availability import require_planners, without_absent_options
-from pytest_plannerbench.running.fingerprint import program_digest
+from pytest_plannerbench.plugin.sweep_loading import LoadedSweep, load_sweep
+from pytest_plannerbench.results.manifest import Manifest, read_manifest
+from pytest_plannerbench.results.result import Fingerprint, Result, encode_result
+from pytest_plannerbench.results.sandbox import PairFiles, Sandbox
+from pytest_plannerbench.running.availability import require_planners
+from pytest_plannerbench.running.cores import check_cores
 from pytest_plannerbench.running.host import crowding_warnings
+from pytest_plannerbench.running.outlook import outlook
+from pytest_plannerbench.running.program_stamp import stamp_of
 from pytest_plannerbench.running.registration import register, require_writable
-from pytest_plannerbench.running.resume import finished_result
+from pytest_plannerbench.running.resume import Resumer, reuse_from
 from pytest_plannerbench.running.run_paths import clear_dead_runs
-from pytest_plannerbench.running.solve import fingerprint_of, solve_pair
+from pytest_plannerbench.running.solve import Solver
 from pytest_plannerbench.running.supervisor.launch import ENGINE_START_SECONDS
 
-_MAX_NOTES = 10
-
-
-class _Loaded(msgspec.Struct):
-    manifest: Manifest
-    sandbox_dir: str
-    # A generated job runs a fixed list of pairs and leaves the sandbox's manifest alone.
-    frozen: bool
-    notes: list[str] = []
-    # Each planner's digest, taken once so that all workers agree on it.
-    programs: dict[str, str] = {}
-
-
-def _load(directory: Path, config: pytest.Config) -> _Loaded:
-    start = config.invocation_params.dir
-    sandbox_dir = (given := config.getoption("--sandbox-dir")) and absolute(given, start)
-    suites, validate = config.getoption("--tasks-dir"), not config.getoption("--no-validate")
-    if (directory / DETAILS_FILE).is_file():
-        overrides = {"dirs": tuple(absolute_suite(suite, start) for suite in suites)} if suites else {}
-        experiment = load_experiment(directory, task_overrides=overrides, sandbox_dir=sandbox_dir, validate=validate)
-        # Shards must all divide the same pairs, whatever their machines have installed.
-        # A gate would pass a planner whose build has failed, and an update would drop its lines.
-        if config.getoption("--shard") is None and config.getoption("--baseline") is None:
-            named = [absolute(path.partition("::")[0], start) for path in config.getoption("file_or_dir", None) or ()]
-            experiment = without_absent_options(experiment, named)
-        return _Loaded(Manifest.of(experiment), experiment.sandbox_dir, frozen=False, notes=experiment.notes)
-    manifest = read_manifest(directory / MANIFEST_FILE)
-    if manifest is None or manifest.format_version is None:
-        raise UserError(f"{directory}: is a sandbox of pyPMTEvalToolkit. Give --exp-dir the folder of {DETAILS_FILE}.")
-    if suites or (manifest.settings.validate_plans and not validate):
-        raise UserError(
-            f"{directory / MANIFEST_FILE}: its tasks and settings are frozen. Run `generate` again instead."
-        )
-    return _Loaded(manifest, sandbox_dir or str(directory), frozen=True)
+_MOST_NOTES = 10
 
 
 class Sweep(Study):
+    """Runs each pair, or takes a stored run for it, and ends with the report."""
+
     def __init__(self, directory: Path, config: pytest.Config, shared: bytes | None) -> None:
         super().__init__(directory, config, shared)
-        self._loaded = msgspec.json.decode(shared, type=_Loaded) if shared else _load(directory, config)
+        if shared:
+            self._loaded = msgspec.json.decode(shared, type=LoadedSweep)
+        else:
+            self._loaded = load_sweep(directory, config, only_listing=only_lists(config))
         self.manifest = self._loaded.manifest
         self.settings = self.manifest.settings
         self.sandbox = Sandbox(self._loaded.sandbox_dir)
+        others = [absolute(path, config.invocation_params.dir) for path in config.getoption("--reuse-from") or ()]
+        reuse = reuse_from(others, across_limits=config.getoption("--reuse"), across_tags=not self._loaded.frozen)
+        self.resumes: bool = config.getoption("--skip-existing") or reuse.across_limits
+        self._resumer = Resumer(str(self.sandbox.root), self.manifest.planners, self.settings, reuse)
+        self._solvers: dict[str, Solver] = {}
+        # In the controller, the pairs with a stale result that a stored run can bring up to date.
+        self._recoverable: list[Pair] = []
 
     def share(self) -> bytes:
         return self._encoded
@@ -81,87 +66,163 @@ class Sweep(Study):
 
     def check(self) -> list[str]:
         require_planners(self.manifest.planners)
-        self._loaded.programs = {planner.tag: program_digest(planner) for planner in self.manifest.planners}
+        workers, limits = worker_count(self.config), self.settings.limits
+        warnings = [*check_cores(self.settings.cores, workers), *crowding_warnings(workers, limits.memory_mb)]
+        self._loaded.programs = {planner.tag: stamp_of(planner) for planner in self.manifest.planners}
         require_writable(self.sandbox)
         if not self._loaded.frozen:
             clear_dead_runs(self.sandbox)
-        limits, notes = self.settings.limits, self._loaded.notes
-        if len(notes) > _MAX_NOTES:
-            notes = [*notes[:_MAX_NOTES], f"and {len(notes) - _MAX_NOTES} more, which `plannerbench discover` lists"]
-        workers = len(getattr(self.config.option, "tx", None) or [None])
+        notes = first_lines(self._loaded.notes, _MOST_NOTES, ", which `plannerbench discover` lists")
         return [
             f"plannerbench: {len(self.manifest.planners)} planner(s), {len(self.manifest.tasks)} task(s), "
             f"{limits} each",
+            *self._size(),
             *(f"note: {note}" for note in notes),
-            *(f"warning: {warning}" for warning in crowding_warnings(workers, limits.memory_mb)),
+            *(f"warning: {warning}" for warning in warnings),
+            *self._effects_on_stored_results(),
+        ]
+
+    def _size(self) -> list[str]:
+        if self._loaded.frozen or self.config.getoption("--shard"):
+            return []
+        return [f"in all: {describe_size(self.manifest.pairs(), self.settings)}"]
+
+    def _effects_on_stored_results(self) -> list[str]:
+        """Lines on what becomes of the sandbox's results. `generate` has said this for its jobs."""
+        if self._loaded.frozen:
+            return []
+        before = read_manifest(self.sandbox.manifest_file)
+        lines = []
+        if before and before.name and before.name != self.manifest.name:
+            lines.append(
+                f"warning: {self.sandbox.root} holds another experiment, '{before.name}'. Its results are kept, "
+                "and leave the reports until it is run with --skip-existing."
+            )
+        has_results = {tag for tag in self.manifest.expected if os.path.isdir(self._folder_of(tag))}
+        # Each of a thousand shards would otherwise read every result.
+        if not has_results or (self.config.getoption("--shard") and self._was_registered(before)):
+            return lines
+        pairs = [pair for pair in self.manifest.pairs() if pair.planner.tag in has_results]
+        found = outlook(self.sandbox, pairs, self._resumer, self._fingerprint, resumes=self.resumes)
+        self._recoverable = found.recoverable
+        return lines + found.lines + (self._hidden_programs(found.replayed) if self.resumes else [])
+
+    def _folder_of(self, tag: str) -> str:
+        return os.path.dirname(self.sandbox.files(tag, "any").result)
+
+    def _was_registered(self, before: Manifest | None) -> bool:
+        """Whether the sandbox's manifest has today's planners, programs and limits."""
+        if before is None or before.digests is None or before.settings.limits != self.settings.limits:
+            return False
+        today = {planner.tag: planner for planner in self.manifest.planners}
+        programs = self._loaded.programs
+        return all(
+            today[old.tag] == old and programs[old.tag].program == before.digests.programs[old.tag]
+            for old in before.planners
+            if old.tag in today
+        )
+
+    def _hidden_programs(self, tags: set[str]) -> list[str]:
+        hidden = [
+            f"{tag} ({stamp.hidden_by})"
+            for tag, stamp in self._loaded.programs.items()
+            if stamp.hidden_by and tag in tags
+        ]
+        if not hidden:
+            return []
+        return [
+            f"note: the real program of {first_few(hidden, 5)} cannot be seen, so stored results are replayed even "
+            'if it has changed. List its files under "fingerprint-files".'
         ]
 
     def cases(self) -> list[Case]:
-        groups = {planner.tag: Group(Path(planner.config_file), planner.tag) for planner in self.manifest.planners}
+        groups = {planner.tag: _group_of(planner) for planner in self.manifest.planners}
         backstop = self.settings.limits.wall_seconds + self.settings.validation_timelimit + 2 * ENGINE_START_SECONDS
         return [Case(groups[p.planner.tag], p.name, backstop, p, p.task.track) for p in self.manifest.pairs()]
 
     def begin(self, asked: Sequence[Case]) -> None:
         if not self._loaded.frozen:
             pairs = {(case.subject.planner.tag, case.subject.task.task_id) for case in asked}
-            register(self.sandbox, self.manifest, pairs, self._loaded.programs)
+            # Finding duplicates reads every task, which a shard's start has no time for.
+            whole = not self.config.getoption("--shard")
+            register(self.sandbox, self.manifest, pairs, self._loaded.programs, find_duplicates=whole)
 
     def run(self, case: Case) -> Outcome:
         pair: Pair = case.subject
         result, replayed = self.obtain(pair)
-        if (hook := self.config.hook.pytest_plannerbench_result).get_hookimpls():
+        hook = self.config.hook.pytest_plannerbench_result
+        if hook.get_hookimpls():
             hook(config=self.config, result=msgspec.json.decode(encode_result(result)))
         return self.outcome(pair, result, replayed)
 
     def obtain(self, pair: Pair) -> tuple[Result, bool]:
-        """Its result, and whether that is a replayed one."""
-        stored = self._stored(pair) if self.config.getoption("--skip-existing") else None
+        """The pair's result, and whether that is of a stored run."""
+        stored = self._stored(pair) if self.resumes else None
         return stored or self.solve(pair, self.sandbox), stored is not None
 
     def outcome(self, pair: Pair, result: Result, replayed: bool) -> Outcome:
         return outcome_of(pair, result, self.settings, self.sandbox, replayed=replayed)
 
-    def _stored(self, pair: Pair) -> Result | None:
-        expected = fingerprint_of(pair, self.settings, self._loaded.programs[pair.planner.tag])
-        return finished_result(
-            self.sandbox.files(pair.planner.tag, pair.task.task_id, pair.repetition).result, expected
-        )
-
     def solve(self, pair: Pair, sandbox: Sandbox) -> Result:
-        return solve_pair(
-            pair,
-            self.settings,
-            sandbox.files(pair.planner.tag, pair.task.task_id, pair.repetition),
-            program=self._loaded.programs[pair.planner.tag],
-            keep_run_dir=self.config.getoption("--keep-run-dir"),
-        )
+        keep = self.config.getoption("--keep-run-dir")
+        return self._solver(pair.planner).solve(pair, _files(sandbox, pair), keep_run_dir=keep)
+
+    def _stored(self, pair: Pair) -> Result | None:
+        return self._resumer.obtain(pair, _files(self.sandbox, pair), self._fingerprint(pair))
+
+    def _fingerprint(self, pair: Pair) -> Fingerprint:
+        return self._solver(pair.planner).fingerprint(pair.task)
+
+    def _solver(self, planner: Planner) -> Solver:
+        if planner.tag not in self._solvers:
+            self._solvers[planner.tag] = Solver(planner, self.settings, self._loaded.programs[planner.tag])
+        return self._solvers[planner.tag]
 
     def finish(self, data: Sequence[Mapping[str, Any]], sharded: bool) -> Summary:
+        ran = {(each["planner"], each["task-id"]) for each in data}
         if not self._loaded.frozen:
             clear_dead_runs(self.sandbox)
-            self._restore({(each["planner"], each["task-id"]) for each in data})
+            self._restore(ran)
+        warnings = "".join(f"\nwarning: {line}" for line in map(self._change_of, self.manifest.planners) if line)
         if sharded:
             place = os.path.relpath(self.sandbox.root)
-            return Summary(f"A shard builds no report. After the last one: plannerbench analyze --sandbox-dir {place}")
+            text = f"A shard builds no report. After the last one: plannerbench analyze --sandbox-dir {place}"
+            return Summary(text + warnings)
+        # The tables also cover the pairs that this session's selection left out.
+        for pair in self._recoverable:
+            if (pair.planner.tag, pair.task.task_id) not in ran:
+                self._stored(pair)
         from pytest_plannerbench.reporting.session import build_all
 
         findings = build_all(self.sandbox, plots=not self.config.getoption("--no-plots"))
         self.config.hook.pytest_plannerbench_report(config=self.config, sandbox=self.sandbox.root)
-        rebuilt = [
-            f"\nwarning: a file that {planner.tag} names changed during the sweep, so its results may mix two builds."
-            for planner in self.manifest.planners
-            if self._has_changed(planner)
-        ]
-        return Summary(findings.text + "".join(rebuilt), failed=bool(findings.contradictions))
+        return Summary(findings.text + warnings, failed=bool(findings.contradictions))
 
-    def _has_changed(self, planner: Planner) -> bool:
+    def _change_of(self, planner: Planner) -> str | None:
+        """A warning if the planner's files are no longer those that the session began with."""
+        first = self._loaded.programs[planner.tag]
         try:
-            return program_digest(planner) != self._loaded.programs[planner.tag]
-        except UserError:  # one of its files has gone
-            return True
+            if first.same_build_as(stamp_of(planner)):
+                return None
+        except UserError as error:
+            return f"a file that {planner.tag} names has gone during the sweep: {error}"
+        if first.is_untouched():
+            return f"a file that {planner.tag} names changed during the sweep, so its results may mix two builds."
+        return (
+            f"the program of {planner.tag} changed during the sweep. Each result has the stamp of its own build, "
+            "and --skip-existing runs what the present build lacks."
+        )
 
     def _restore(self, ran: set[tuple[str, str]]) -> None:
         """There are no locks, so a session that began at the same instant may have written over our pairs."""
         current = read_manifest(self.sandbox.manifest_file)
         if current is None or not ran <= current.asked():
             register(self.sandbox, self.manifest, ran, self._loaded.programs)
+
+
+def _group_of(planner: Planner) -> Group:
+    return Group(Path(planner.config_file), planner.tag, shares_path=bool(planner.matrix))
+
+
+def _files(sandbox: Sandbox, pair: Pair) -> PairFiles:
+    return sandbox.files(pair.planner.tag, pair.task.task_id, pair.repetition)

@@ -1,58 +1,78 @@
-"""What a sweep would have given under a lower time limit, from the recorded times of its plans."""
+"""What a run would have given under a lower time limit, from the recorded times of its plans."""
+
+from collections.abc import Iterable
 
 from msgspec.structs import replace
 
 from pytest_plannerbench.common.errors import UserError
-from pytest_plannerbench.results.row import Row, TimedPlan
+from pytest_plannerbench.experiment.details import Limits
+from pytest_plannerbench.results.judging import judged, judged_plans, record_of, stored_validator
+from pytest_plannerbench.results.record import Cause, Claim, StoredRecord
+from pytest_plannerbench.results.result import Result
 from pytest_plannerbench.results.status import Status
 
 # These say nothing about how long the planner needs.
-_TIMELESS = (Status.UNSUPPORTED, Status.KILLED, Status.MISSING)
+_TIMELESS = (Status.UNSUPPORTED, Status.KILLED)
 
 
-def rescored(rows: list[Row], limit: float) -> list[Row]:
-    lowest = min((row.limits.time_seconds for row in rows if row.limits and row.limits.time_seconds), default=limit)
-    if limit > lowest:
+def require_lower(seconds: float, limits: Iterable[Limits | None]) -> None:
+    """Refuse a time limit that is above one that the runs had."""
+    lowest = min((each.time_seconds for each in limits if each and each.time_seconds), default=seconds)
+    if seconds > lowest:
         raise UserError(
-            f"--at-time-limit: {limit:g} s is above the {lowest:g} s that these runs had, and nobody knows what they "
+            f"--at-time-limit: {seconds:g} s is above the {lowest:g} s that these runs had, and nobody knows what they "
             f"would have done after that. Give at most {lowest:g}s."
         )
-    return [_rescored(row, limit) for row in rows]
 
 
-def _rescored(row: Row, limit: float) -> Row:
-    if row.limits is None:
-        return row
-    limits = replace(row.limits, time_seconds=limit)
-    used = (row.cpu_seconds if limits.clock == "cpu" else row.total_seconds) or 0
-    # Under a CPU limit, a planner that only waits is stopped by the wall limit behind it.
-    ended = used <= limit and (row.total_seconds or 0) <= limits.wall_seconds
-    if ended or row.status in _TIMELESS:
-        return replace(row, limits=limits)
-    plans = tuple(plan for plan in row.plans if plan.seconds <= limit)
-    if plans and plans == row.plans:
-        return replace(row, limits=limits)
-    # It would have been stopped, so it claims neither optimality nor anything else that it said later.
-    stopped = replace(
-        row, limits=limits, plans=plans, status=Status.TIMEOUT, reason=f"no plan within {limit:g} s (rescored)",
-        optimal=False, cost=None, plan_length=None, makespan=None, validated=None, plan_seconds=None, up_status=None,
-        stats={}, plan_text=None,
-    )  # fmt: skip
-    return _judged(stopped, row) if plans else stopped
+def under_time_limit(result: Result, seconds: float) -> Result:
+    """The result as it would have been, had the planner been stopped at this time."""
+    limits = replace(result.limits, time_seconds=seconds)
+    result = replace(result, limits=limits)
+    record = record_of(result)
+    share = _share_in_time(record.seconds, record.cpu_seconds, limits)
+    # An imported result may not say how long it took, and is then not known to be in time.
+    used = result.timings.cpu_seconds if limits.clock == "cpu" else result.timings.total_seconds
+    in_time = share == 1 and (used is not None or result.status is not Status.SOLVED)
+    if in_time or result.status in _TIMELESS:
+        return result
+    written = [each.plan for each in judged_plans(result)]
+    plans = [plan for plan in written if _share_in_time(plan.seconds, plan.cpu_seconds, limits) == 1]
+    if plans and len(plans) < len(written):
+        # Whatever took its place came too late.
+        plans[-1] = replace(plans[-1], replaced=False)
+    validator = stored_validator(result)
+    stopped = _stopped(result, share, only_had_to_exit=bool(plans) and plans == written and not result.run.stopped_at)
+    claim = Claim(Status.TIMEOUT, f"no plan within {seconds:g} s (rescored)", Cause.TIME_LIMIT)
+    return judged(stopped, replace(record, plans=plans, signalled=False), claim, validator)
 
 
-def _judged(stopped: Row, whole: Row) -> Row:
-    """By the plans that were written in time."""
-    if any(plan.valid is False for plan in stopped.plans):
-        return replace(stopped, status=Status.INVALID, reason=whole.reason, validated=False)
-    validation_off = whole.solved and whole.validated is None
-    good = [plan for plan in stopped.plans if plan.valid or validation_off]
-    if not good:
-        return replace(stopped, status=Status.UNVERIFIED, reason="the validator could not judge its plan")
+def _share_in_time(seconds: float, cpu_seconds: float, limits: Limits) -> float:
+    """How much of a span lies within the limits. Under a CPU limit, the wall limit behind it counts too."""
+    share = 1.0
+    if seconds > limits.wall_seconds:
+        share = limits.wall_seconds / seconds
+    if limits.clock == "cpu" and cpu_seconds > limits.time_seconds:
+        share = min(share, limits.time_seconds / cpu_seconds)
+    return share
 
-    def badness(plan: TimedPlan) -> float:
-        return (plan.length or 0) if plan.cost is None else -plan.cost if whole.maximize else plan.cost
 
-    best = min(good, key=badness)
-    stopped = replace(stopped, status=Status.SOLVED, reason=None, validated=best.valid)
-    return replace(stopped, cost=best.cost, plan_length=best.length, plan_seconds=min(plan.seconds for plan in good))
+def _stopped(result: Result, share: float, *, only_had_to_exit: bool) -> Result:
+    """The result without what the planner said and used later. One that had written all its plans keeps its word."""
+    timings = result.timings
+    timings = replace(
+        timings,
+        solve_seconds=_part(timings.solve_seconds, share),
+        total_seconds=_part(timings.total_seconds, share),
+        cpu_seconds=_part(timings.cpu_seconds, share),
+    )
+    run = replace(result.run, exit_code=None, signal=None, stopped_at="time")
+    result = replace(result, run=run, timings=timings, error=None)
+    if only_had_to_exit:
+        return result
+    stored = replace(result.record or StoredRecord(), shortened=True, engine=None, lacks=None)
+    return replace(result, record=stored, stats={}, metrics=replace(result.metrics, up_status=None))
+
+
+def _part(seconds: float | None, share: float) -> float | None:
+    return None if seconds is None else round(seconds * share, 4)

@@ -27,6 +27,24 @@ class Digests(msgspec.Struct, frozen=True):
     tasks: dict[str, str]
     limits: str
     validation: str
+    # None in the first release's manifests.
+    codes: dict[str, str] | None = None
+
+
+class Sample(msgspec.Struct, frozen=True, rename="kebab"):
+    """How a sweep with `--until-decided` ended, if that was before its last task."""
+
+    planners: tuple[str, str]
+    # How many of the tasks the decision rests on, and out of how many.
+    tasks: int
+    out_of: int
+    outcome: str
+
+    def __str__(self) -> str:
+        return (
+            f"This rests on a random sample of {self.tasks} of {self.out_of} tasks ({self.outcome}). It stopped when "
+            "the difference was clear, which overstates its size. --skip-existing completes the sweep."
+        )
 
 
 class Manifest(msgspec.Struct, frozen=True, rename="kebab", kw_only=True):
@@ -44,6 +62,9 @@ class Manifest(msgspec.Struct, frozen=True, rename="kebab", kw_only=True):
     digests: Digests | None = None
     # A queued job's copy lists the only runs that it makes, as (tag, task id, repetition).
     runs: list[tuple[str, str, int]] | None = None
+    sample: Sample | None = None
+    # The groups of tasks that are the same but for comments and names, by id. None where that was not looked into.
+    duplicates: list[list[str]] | None = None
 
     @classmethod
     def of(cls, experiment: Experiment) -> "Manifest":
@@ -78,6 +99,7 @@ class Manifest(msgspec.Struct, frozen=True, rename="kebab", kw_only=True):
             self.digests,
             planners={tag: self.digests.planners[tag] for tag in expected},
             programs={tag: self.digests.programs[tag] for tag in expected},
+            codes=self.digests.codes and {tag: code for tag, code in self.digests.codes.items() if tag in expected},
             tasks={task.task_id: self.digests.tasks[task.task_id] for task in tasks},
         )
         planners = [planner for planner in self.planners if planner.tag in expected]
@@ -85,10 +107,12 @@ class Manifest(msgspec.Struct, frozen=True, rename="kebab", kw_only=True):
 
     def fingerprint(self, tag: str, task_id: str) -> Fingerprint | None:
         """What a current result of this pair has; None where the manifest cannot tell, and any result counts."""
-        if (known := self.digests) is None:
+        known = self.digests
+        if known is None:
             return None
+        code = known.codes.get(tag) if known.codes else None
         return Fingerprint(
-            known.planners[tag], known.programs[tag], known.tasks[task_id], known.limits, known.validation
+            known.planners[tag], known.programs[tag], known.tasks[task_id], known.limits, known.validation, code
         )
 
 

@@ -9,6 +9,8 @@ from pytest_plannerbench.common.errors import UserError
 from pytest_plannerbench.common.files import write_atomically
 from pytest_plannerbench.common.storage import encode_stored
 from pytest_plannerbench.experiment.details import Limits
+from pytest_plannerbench.experiment.task import Task
+from pytest_plannerbench.results.record import Claim, StoredRecord
 from pytest_plannerbench.results.status import Status
 
 FORMAT_VERSION = 1
@@ -21,20 +23,59 @@ class _Section(msgspec.Struct, frozen=True, rename="kebab"):
 class Fingerprint(_Section, frozen=True, gc=False):
     """Digests of all that decides a result, kept apart so that a report can say what changed."""
 
+    # The whole planner file, its run and its reading alike.
     planner: str
     # The planner's files or package versions. A manifest has None where they could not be seen from the login node.
     program: str | None
     task: str
     limits: str
     validation: str
+    # The first release has none of the following. This one is of the modules and libraries that the program leads to.
+    code: str | None = None
+    # The part of the planner file that decides what happens in a run.
+    run: str | None = None
+    # How the run was read: the patterns, the meanings of its exit code and messages, and the validator's version.
+    statistics: str | None = None
+    claim: str | None = None
+    validator: int | None = None
 
     def differences(self, found: "Fingerprint | None") -> list[str]:
-        """The parts in which a result's fingerprint is not this expected one."""
-        if found == self:
-            return []
+        """The parts by which a result is stale, if this is the fingerprint that is expected of it."""
         if found is None:
             return ["harness"]
-        return [part for part in self.__struct_fields__ if getattr(self, part) not in (None, getattr(found, part))]
+        parts = []
+        if found.planner != self.planner:
+            parts.append("planner")
+        if not self.is_build_of(found):
+            parts.append("program")
+        if found.task != self.task:
+            parts.append("task")
+        if found.limits != self.limits:
+            parts.append("limits")
+        if found.validation != self.validation:
+            parts.append("validation")
+        return parts
+
+    def is_build_of(self, found: "Fingerprint") -> bool:
+        """Whether a result comes from the expected program, as far as both know it."""
+        if self.program is not None and found.program != self.program:
+            return False
+        return self.code is None or found.code is None or found.code == self.code
+
+
+_PARTS = {
+    "planner": "the planner's configuration",
+    "program": "the planner's program",
+    "task": "the task",
+    "limits": "the limits",
+    "validation": "the validation settings",
+    "harness": "the harness",
+}
+
+
+def described(parts: list[str]) -> str:
+    """The parts that `Fingerprint.differences` gave, in words."""
+    return " and ".join(_PARTS[part] for part in parts)
 
 
 class TaskInfo(_Section, frozen=True):
@@ -46,6 +87,10 @@ class TaskInfo(_Section, frozen=True):
     ipc: str | None = None
     domain_file: str = ""
     problem_file: str = ""
+
+
+def task_info(task: Task) -> TaskInfo:
+    return TaskInfo(*(getattr(task, name) for name in TaskInfo.__struct_fields__))
 
 
 class PlannerInfo(_Section, frozen=True):
@@ -64,6 +109,8 @@ class PlannerInfo(_Section, frozen=True):
 class RunInfo(_Section, frozen=True):
     host: str = ""
     pid: int = 0
+    # Containers on one host share its name, and each has process ids of its own.
+    pid_namespace: int | None = None
     started: float = 0.0
     slurm_job_id: str | None = None
     slurm_array_task_id: str | None = None
@@ -72,6 +119,8 @@ class RunInfo(_Section, frozen=True):
     repetition: int = 1
     cpu_model: str | None = None
     system: str | None = None
+    # The CPUs that it was pinned to.
+    cpus: tuple[int, ...] = ()
     versions: dict[str, str] = {}
     # "process-tree" on Linux; "best-effort" where a process can escape the limits.
     enforcement: str | None = None
@@ -107,6 +156,8 @@ class Metrics(_Section, frozen=True):
     validated: bool | None = None
     peak_memory_mb: float | None = None
     base_memory_mb: float | None = None
+    # In an imported result that had no cost: the makespan or the plan's length stands in until it is validated here.
+    cost_is_stand_in: bool = False
 
 
 class PlanInfo(_Section, frozen=True):
@@ -123,13 +174,13 @@ class PlanInfo(_Section, frozen=True):
     replaced: bool = False
     # None for the plan that the result's `plan` holds.
     steps: list[str] | None = None
-
-
-class Claim(_Section, frozen=True):
-    """How the run ended, by the planner's word or by a limit. It is the status if there is no plan to go by."""
-
-    status: Status
-    reason: str
+    # These three are those of the `WrittenPlan`, and the others those of its verdict.
+    closed: bool = False
+    ends_mid_line: bool = False
+    remark: bool = False
+    makespan: float | None = None
+    fault: str | None = None
+    cause: str | None = None
 
 
 class ErrorInfo(_Section, frozen=True):
@@ -159,6 +210,7 @@ class Result(_Section, frozen=True, kw_only=True):
     logs: list[str] = []
     error: ErrorInfo | None = None
     claim: Claim | None = None
+    record: StoredRecord | None = None
     fingerprint: Fingerprint | None = None
     # The tool whose result this was, such as "Downward Lab". Its plan was not validated here.
     imported_from: str | None = None

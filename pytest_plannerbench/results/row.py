@@ -54,8 +54,6 @@ class Row(msgspec.Struct, gc=False):
     cpu_model: str | None = None
     enforcement: str | None = None
     started: float = 0.0
-    # Whether pyPMTEvalToolkit wrote the result.
-    older: bool = False
     # The file that the row was read from; None for a MISSING row.
     result_file: str | None = None
     # Relative to the sandbox.
@@ -73,8 +71,18 @@ class Row(msgspec.Struct, gc=False):
     matrix: dict[str, str] = {}
     imported_from: str | None = None
     reused_from: Limits | None = None
+    # What the claim rests on, such as "exit-code" or "crash"; None in results of the first release.
+    cause: str | None = None
+    # Doubts about a measurement or about the reading.
+    caveats: tuple[str, ...] = ()
+    # Whether a lower time limit, applied afterwards, stopped the run. It then claims no optimality.
+    shortened: bool = False
     # The repetitions that `collapse` joined; empty for a single run.
     runs: tuple["Row", ...] = ()
+
+    @property
+    def older(self) -> bool:
+        return self.imported_from == "pyPMTEvalToolkit"
 
     @property
     def solved(self) -> bool:
@@ -104,7 +112,7 @@ def row_of(result: Result, task: Task, result_file: str | None = None) -> Row:
         result.planner.optimal, result.limits, None, metrics.maximize, metrics.plan_length, metrics.makespan,
         metrics.validated, metrics.up_status, None, timings.parse_seconds, timings.solve_seconds,
         timings.total_seconds, timings.cpu_seconds, metrics.peak_memory_mb, metrics.base_memory_mb, (), result.stats,
-        result.fingerprint, run.host, run.cpu_model, run.enforcement, run.started, result.format_version is None,
+        result.fingerprint, run.host, run.cpu_model, run.enforcement, run.started,
         result_file, run.log_file,
     )  # fmt: skip
     row.disturbed = run.disturbed
@@ -112,31 +120,38 @@ def row_of(result: Result, task: Task, result_file: str | None = None) -> Row:
     row.matrix = result.planner.matrix
     row.imported_from = result.imported_from
     row.reused_from = result.reused_from
+    if result.claim:
+        row.cause = result.claim.cause
+    if result.record and result.record.shortened:
+        row.shortened = True
+        row.optimal = False
     on_cpu = result.limits.clock == "cpu"
     if result.plans:
         whole = (plan for plan in result.plans if plan.complete or plan.valid)
         row.plans = tuple([TimedPlan(p.cpu_seconds if on_cpu else p.seconds, p.valid, p.cost, p.length) for p in whole])
     if row.validated is False and row.status is Status.SOLVED:
-        # pyPMTEvalToolkit's SOLVED only says that a plan came back.
+        # No release writes this, but a file that was edited or converted may say it.
         row.status, row.reason = Status.INVALID, row.reason or "the plan failed validation"
-    elif row.older:
-        _judge_older(row, result)
     if row.status is Status.SOLVED:
         row.cost = metrics.plan_cost
-        if row.cost is None and row.older:
-            row.cost = row.plan_length if row.makespan is None else row.makespan
-            row.cost_is_stand_in = True
+        row.cost_is_stand_in = metrics.cost_is_stand_in
         row.plan_seconds = row.cpu_seconds if on_cpu else row.total_seconds
         if row.plans:
             row.plan_seconds = min((p.seconds for p in row.plans if p.valid is row.validated), default=row.plan_seconds)
+    row.caveats = _caveats(result) if run.caveats or result.record else ()
     return row
 
 
-def _judge_older(row: Row, result: Result) -> None:
-    if row.status is Status.SOLVED and row.validated is None:
-        row.status, row.reason = Status.UNVERIFIED, "pyPMTEvalToolkit did not validate the plan"
-    elif result.error and not row.reason:
-        row.reason = " ".join(f"{result.error.type}: {result.error.message}".split())[:300]
+def _caveats(result: Result) -> tuple[str, ...]:
+    caveats = list(result.run.caveats)
+    if result.record and result.record.lacks:
+        caveats.append(f"{result.record.lacks}. --skip-existing runs such runs again")
+    if result.metrics.validated and len(result.plans) > 1 and any(plan.valid is None for plan in result.plans):
+        caveats.append(
+            "a plan is UNVERIFIED beside a valid one, as when cfgs.validation-timelimit runs out, "
+            "so the first plan may have come earlier and the best may be better"
+        )
+    return tuple(caveats)
 
 
 _MEASURED = (
@@ -178,12 +193,14 @@ def _joined(runs: list[Row]) -> Row:
 
 
 def median(values: Iterable[float | None]) -> float | None:
-    """Of the values that are known."""
-    known = sorted([value for value in values if value is not None])
+    """The median of the values that are known. That of equal whole numbers stays a whole number."""
+    import statistics
+
+    known = [value for value in values if value is not None]
     if not known:
         return None
-    low, high = known[(len(known) - 1) // 2], known[len(known) // 2]
-    return low if low == high else (low + high) / 2
+    middle = statistics.median(known)
+    return known[known.index(middle)] if middle in known else middle
 
 
 def is_number(value: object) -> bool:

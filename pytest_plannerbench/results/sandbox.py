@@ -9,6 +9,9 @@ import msgspec
 from pytest_plannerbench.common.files import hashed_name, safe_name
 from pytest_plannerbench.results.manifest import MANIFEST_FILE
 
+HISTORY_FOLDER = "history"
+CHANGED_TASKS_FOLDER = "changed-tasks"
+
 # Its first two underscores can only be the id's colons, so no two such ids share a name.
 _PLAIN_ID = re.compile(r"[A-Za-z0-9][A-Za-z0-9.+-]{0,40}:[A-Za-z0-9.+-]{1,70}:[A-Za-z0-9_.+-]{1,60}")
 _LIKE_A_REPETITION = re.compile(r"\.r\d+$")
@@ -32,6 +35,8 @@ class PairFiles(msgspec.Struct, frozen=True):
 
 
 class Sandbox:
+    """The folder of one sweep, and the place of each file in it."""
+
     def __init__(self, root: str | os.PathLike[str]) -> None:
         self.root = Path(os.path.abspath(root))
         self.manifest_file = self.root / MANIFEST_FILE
@@ -40,6 +45,7 @@ class Sandbox:
         self.errors_dir = self.root / "errors"
         self.running_dir = self.root / "running"
         self.interrupted_dir = self.root / "interrupted"
+        self.history_dir = self.root / HISTORY_FOLDER
         self.runs_dir = self.root / "runs"
         self.analysis_dir = self.root / "analysis"
         self.report_dir = self.root / "report"
@@ -50,11 +56,16 @@ class Sandbox:
             root=str(self.root),
             result=f"{self.results_dir}/{planner}/{stem}.json",
             log=f"{self.logs_dir}/{planner}/{stem}.log",
-            error=f"{self.errors_dir}/{planner[:60]}__{stem}.log",
+            error=f"{self.errors_dir}/{_shortened(planner)}__{stem}.log",
             running_dir=str(self.running_dir),
             interrupted=f"{self.interrupted_dir}/{planner}/{stem}.json",
             runs_dir=str(self.runs_dir),
         )
+
+
+def _shortened(folder: str) -> str:
+    """A planner's folder name, short enough to share a file name with a task's."""
+    return folder if len(folder) <= 60 else f"{folder[:51]}-{hashed_name(folder)[-8:]}"
 
 
 def files_around(results_dir: str, tag: str, task_id: str, repetition: int = 1) -> PairFiles:

@@ -2,17 +2,16 @@
 
 import os
 from collections.abc import Iterator
+from contextlib import suppress
 
 import msgspec
 
 from pytest_plannerbench.common.errors import UserError
-from pytest_plannerbench.common.files import decode, is_litter
+from pytest_plannerbench.common.files import decode, is_litter, safe_name
 from pytest_plannerbench.common.storage import check_version
+from pytest_plannerbench.results.importers import toolkit
 from pytest_plannerbench.results.result import FORMAT_VERSION, DamagedResult, Result
-from pytest_plannerbench.results.status import Status
-
-# pyPMTEvalToolkit leaves such a file, the outline of a result, for a run that it began and never ended.
-OLDER_MARKER = ".running"
+from pytest_plannerbench.results.sandbox import HISTORY_FOLDER
 
 _BLOCK = 2**16
 _decode_result = msgspec.json.Decoder(Result).decode
@@ -25,25 +24,40 @@ def result_files(folder: str | os.PathLike[str]) -> list[str]:
 
 def _walk(folder: str, seen: set[str]) -> Iterator[str]:
     # Links are followed, since people link a planner's results in from another disk.
-    if (real := os.path.realpath(folder)) in seen:
+    real = os.path.realpath(folder)
+    if real in seen:
         return
     seen.add(real)
     try:
         with os.scandir(folder) as listing:
-            entries = [entry for entry in listing if not is_litter(entry.name)]
+            entries = [entry for entry in listing if not is_litter(entry.name) or _is_a_planner_s(entry)]
     except (FileNotFoundError, NotADirectoryError):
         return
     except OSError as error:
         raise UserError(f"{folder}: cannot list it ({error.strerror}). Check its permissions.") from error
     for entry in entries:
         if entry.is_dir():
-            yield from _walk(entry.path, seen)
-        elif entry.name.endswith((".json", OLDER_MARKER)):
+            # `solve` keeps the history below its results if those are in no sandbox.
+            if entry.name != HISTORY_FOLDER or not os.path.isdir(os.path.join(folder, "logs")):
+                yield from _walk(entry.path, seen)
+        elif entry.name.endswith((".json", toolkit.MARKER_SUFFIX)):
             yield entry.path
 
 
+def _is_a_planner_s(entry: os.DirEntry[str]) -> bool:
+    """Whether what is named like a backup is the folder of a planner with such a tag, as `fd.orig` may be."""
+    if entry.name.startswith(".") or not entry.is_dir():
+        return False
+    for name in os.listdir(entry.path):
+        with suppress(DamagedResult):  # another of its files will tell
+            result = load(os.path.join(entry.path, name))
+            if result:
+                return safe_name(result.planner.tag) == entry.name
+    return False
+
+
 def load(path: str) -> Result | None:
-    """None if the file has just gone, as a marker does when its run ends."""
+    """The result in this file, or None if it has just gone, as a marker does when its run ends."""
     try:
         content = _read(path)
     except FileNotFoundError:
@@ -51,9 +65,11 @@ def load(path: str) -> Result | None:
     except OSError as error:
         raise DamagedResult(error.strerror) from error
     try:
-        result = _decode_leniently(content, path) if path.endswith(OLDER_MARKER) else _decode_result(content)
+        result = _decode_leniently(content, path) if path.endswith(toolkit.MARKER_SUFFIX) else _decode_result(content)
     except (ValueError, RecursionError):
         result = _decode_leniently(content, path)
+    if result.format_version is None:
+        return toolkit.converted(result)
     if result.format_version != FORMAT_VERSION:
         check_version(result.format_version, FORMAT_VERSION, path)
     return result
@@ -79,8 +95,8 @@ def _decode_leniently(content: bytes, path: str) -> Result:
         values = json.loads(decode(content), parse_constant=lambda _: None)
         if isinstance(values, dict) and isinstance(version := values.get("format-version"), int):
             check_version(version, FORMAT_VERSION, path)
-        if isinstance(values, dict) and path.endswith(OLDER_MARKER):
-            values |= {"status": Status.KILLED, "reason": "stopped before it could write a result"}
+        if isinstance(values, dict) and path.endswith(toolkit.MARKER_SUFFIX):
+            values = toolkit.marker_values(values)
         return _decode_result(json.dumps(values, ensure_ascii=False).encode(errors="replace"))
     except (ValueError, RecursionError) as error:
         raise DamagedResult(str(error) if content else "it is empty") from error

@@ -2,6 +2,7 @@
 
 import os
 import time
+from functools import cache
 
 from pytest_plannerbench.results.result import Result
 
@@ -9,11 +10,29 @@ from pytest_plannerbench.results.result import Result
 _ALLOWANCE_SECONDS = 600
 
 
+@cache
+def pid_namespace() -> int | None:
+    """The number of this process's PID namespace, on Linux. Containers can share a host name, but not their pids."""
+    try:
+        return os.stat("/proc/self/ns/pid").st_ino
+    except FileNotFoundError:
+        return None
+
+
 def is_running(marker: Result) -> bool:
-    """On this host the process tells. On another, a run counts as killed once its limit has long passed."""
+    """Whether the run goes on. Where its process cannot be seen, it counts as killed once its limit has long passed."""
+    if _can_see_process(marker):
+        return _process_lives(marker)
     limit = marker.limits.wall_seconds
-    if marker.run.host != os.uname().nodename:
-        return not limit or time.time() < marker.run.started + limit + _ALLOWANCE_SECONDS
+    return not limit or time.time() < marker.run.started + limit + _ALLOWANCE_SECONDS
+
+
+def _can_see_process(marker: Result) -> bool:
+    # A marker of format 1 names no namespace.
+    return marker.run.host == os.uname().nodename and marker.run.pid_namespace in (None, pid_namespace())
+
+
+def _process_lives(marker: Result) -> bool:
     import psutil
 
     try:

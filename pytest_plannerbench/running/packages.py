@@ -72,6 +72,12 @@ def is_installed_copy(path: str) -> bool:
     return os.path.basename(os.path.dirname(path)) in ("site-packages", "dist-packages")
 
 
+def versions_behind(modules: list[str]) -> dict[str, str]:
+    """The version of each installed distribution that brings one of these modules."""
+    versions = {name: version_of(name) for module in modules for name in distributions_behind(module)}
+    return {name: version for name, version in versions.items() if version}
+
+
 def distributions_behind(module: str) -> list[str]:
     name = module.replace("_", "-")
     return [name] if version_of(name) else sorted(set(_distributions_by_module().get(module, ())))

@@ -7,7 +7,8 @@ from typing import Any
 
 import msgspec
 
-from pytest_plannerbench.experiment.planner import Claim, Planner
+from pytest_plannerbench.experiment.patterns import Pattern
+from pytest_plannerbench.experiment.planner import Claim
 
 _FOLDER = Path(__file__).with_name("presets")
 
@@ -41,7 +42,7 @@ class Preset(msgspec.Struct, frozen=True, rename="kebab", forbid_unknown_fields=
     exit_codes: dict[str, Claim] = {}
     # The first that matches decides.
     messages: dict[str, Claim] = {}
-    patterns: dict[str, str] = {}
+    patterns: dict[str, str | Pattern] = {}
     # The patterns whose numbers are turned into seconds.
     milliseconds: list[str] = []
 
@@ -72,14 +73,3 @@ def _values(name: str) -> dict[str, Any]:
 @cache
 def preset_names() -> list[str]:
     return sorted(file.stem for file in _FOLDER.glob("*.json"))
-
-
-def preset_behind(planner: Planner) -> Preset | None:
-    """The planner's preset, or that of the program that its engine wraps, whose output reads the same."""
-    if planner.preset:
-        return load_preset(planner.preset)
-    if planner.engine and not planner.engine_class:
-        for name in preset_names():
-            if f"{planner.engine}-".startswith(f"{name}-"):
-                return load_preset(name)
-    return None

@@ -1,28 +1,26 @@
 """From a planner file to the command line and environment that start it."""
 
 import codecs
-import math
+import glob
 import os
 import re
 import shutil
 import sys
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 from pytest_plannerbench.common.errors import UserError
 from pytest_plannerbench.common.files import shown
 from pytest_plannerbench.experiment.details import Limits
 from pytest_plannerbench.experiment.loading import absolute
 from pytest_plannerbench.experiment.planner import Planner
-from pytest_plannerbench.running.packages import install_command, module_path, package_of
-from pytest_plannerbench.running.preset import load_preset
+from pytest_plannerbench.running.packages import is_installed_copy
 
 _PLACEHOLDER = re.compile(r"\{([a-z-]+)\}")
 _INTERPRETER = re.compile(rb"#![ \t]*(?P<path>/\S*)(?:(?<=/env)[ \t]+\w\S*)?(?P<carriage_return>\r)?")
 # Stands for "no limit" towards a planner that must be given a number.
-_UNLIMITED = 10**8
-# What the JVM needs beside its heap, and what Unified Planning holds beside an engine.
+UNLIMITED = 10**8
+# What the JVM needs beside its heap.
 _JVM_OVERHEAD_MB = 96
-_ENGINE_OVERHEAD_MB = 160
 
 
 class MissingPlanner(UserError):
@@ -36,59 +34,23 @@ def fill(text: str, values: Mapping[str, str]) -> str:
 
 
 def run_values(planner: Planner, limits: Limits, seed: int) -> dict[str, str]:
-    seconds = limits.time_seconds or _UNLIMITED
-    values = {
+    seconds = limits.time_seconds or UNLIMITED
+    return {
         "time-limit": str(int(seconds) if seconds == int(seconds) else seconds),
-        "memory-limit": str(limits.memory_mb or _UNLIMITED),
+        "memory-limit": str(limits.memory_mb or UNLIMITED),
         "seed": str(seed),
         **planner.places,
     }
-    return values | {"whole-seconds": str(math.ceil(seconds))} if planner.preset else values
 
 
-def command_line(planner: Planner) -> tuple[list[str], list[str]]:
-    """The program, found and ready to run, and its arguments, which still hold their placeholders."""
-    if planner.preset:
-        program, arguments = _launcher(planner), load_preset(planner.preset).arguments_with(planner.args)
-    else:
-        program, arguments = [_find_program(planner, planner.command[0])], list(planner.command[1:])
-    return program, [_anchored(argument, planner.config_dir) for argument in arguments]
-
-
-def _anchored(argument: str, config_dir: str) -> str:
-    """The planner starts in an empty folder, so a relative path to a file beside its configuration is made whole."""
+def anchored(argument: str, config_dir: str) -> str:
+    """An argument that names a file beside the planner's, as a whole path: the planner starts in an empty folder."""
     looks_like_one = ("." in argument or "/" in argument) and not os.path.isabs(argument)
-    if looks_like_one and os.path.isfile(os.path.join(config_dir, argument)):
-        return absolute(argument, config_dir)
-    return argument
-
-
-def preset_program(planner: Planner) -> str:
-    assert planner.preset
-    if planner.executable:
-        typed = fill(planner.executable, planner.places)
-        if os.path.isfile(path := absolute(typed, planner.config_dir)):
-            return path
-        return _find_program(planner, typed)
-    package = package_of(planner.preset)
-    assert package
-    folder = module_path(package.module, [], [])
-    if not folder or not os.path.isfile(path := os.path.join(folder, load_preset(planner.preset).program)):
-        raise MissingPlanner(
-            planner,
-            f"the preset '{planner.preset}' is not installed. Run `{install_command(package)}`, "
-            'or give the program\'s path as "executable".',
-        )
-    return path
-
-
-def _launcher(planner: Planner) -> list[str]:
-    program = preset_program(planner)
-    if program.endswith(".py"):
-        return [sys.executable, program]
-    if program.endswith(".jar"):
-        return [find_java(planner), "-jar", program]
-    return [_find_program(planner, program)]
+    if not looks_like_one:
+        return argument
+    is_expanded = argument.startswith(("~/", "$"))
+    path = absolute(argument, config_dir) if is_expanded else os.path.join(config_dir, argument)
+    return os.path.abspath(path) if os.path.isfile(path) else argument
 
 
 def find_java(planner: Planner) -> str:
@@ -101,12 +63,13 @@ def find_java(planner: Planner) -> str:
     )
 
 
-def _find_program(planner: Planner, typed: str) -> str:
+def find_program(planner: Planner, typed: str) -> str:
     name = fill(typed, planner.places)
     # The virtualenv's programs are found even where it was not activated.
     folders = [planner_env(planner).get("PATH", os.defpath), os.path.dirname(sys.executable), planner.config_dir]
     beside = absolute(name, planner.config_dir)
-    if found := shutil.which(beside if os.sep in name else name, path=os.pathsep.join(folders)):
+    is_path = os.sep in name or name.startswith(("$", "~"))
+    if found := shutil.which(beside if is_path else name, path=os.pathsep.join(folders)):
         return os.path.abspath(found)
     if os.path.isfile(beside):
         raise MissingPlanner(
@@ -114,7 +77,7 @@ def _find_program(planner: Planner, typed: str) -> str:
         )
     if " {" in name:
         raise MissingPlanner(planner, f"'{typed}' is taken for one program. Make each argument an item of the list.")
-    place = f"there is no {beside}" if os.sep in name else "it is not on the PATH"
+    place = f"there is no {beside}" if is_path else "it is not on the PATH"
     raise MissingPlanner(planner, f"cannot find the program '{typed}': {place}. Install or build it, or mend the path.")
 
 
@@ -155,16 +118,29 @@ def _absolute_entries(name: str, value: str, start: str) -> str:
     return os.pathsep.join(absolute(entry, start) for entry in value.split(os.pathsep) if entry)
 
 
-def java_options(planner: Planner, limits: Limits) -> str:
+def java_options(limits: Limits, megabytes_beside: int) -> str:
     """A JVM sizes its heap by the machine unless it is told otherwise. An explicit -Xmx still wins."""
     options = "-XX:+IgnoreUnrecognizedVMOptions -XX:-UsePerfData"  # or a killed JVM leaves a file in /tmp
     if not limits.memory_mb:
         return options
-    free = limits.memory_mb - (_ENGINE_OVERHEAD_MB if planner.engine else 0)
+    free = limits.memory_mb - megabytes_beside
     heap = max(32, min(free - _JVM_OVERHEAD_MB, int(free * 0.9)))
     return f"{options} -XX:MaxRAM={heap}m -XX:MinRAMPercentage=100 -XX:MaxRAMPercentage=100"
 
 
-def module_folders(planner: Planner) -> list[str]:
-    """Where an engine's module is looked for last: beside the planner file, and in the experiment."""
-    return [planner.config_dir, os.path.dirname(planner.config_dir)]
+def files_matching(folder: str, patterns: Iterable[str]) -> list[str]:
+    """The files that these globs match, starting from the folder, in a fixed order."""
+    found: set[str] = set()
+    for pattern in patterns:
+        found.update(os.path.join(folder, name) for name in glob.glob(pattern, root_dir=folder, recursive=True))
+    return sorted(filter(os.path.isfile, found))
+
+
+def source_files(path: str) -> list[str]:
+    """The code of a Python module or package. Where pip put it there, its version stands for what is compiled."""
+    if os.path.isfile(path):
+        return [path]
+    found = files_matching(path, ["**/*"])
+    if is_installed_copy(path):
+        return [file for file in found if file.endswith(".py")]
+    return [file for file in found if file.endswith((".py", ".so", ".jar")) or os.access(file, os.X_OK)]

@@ -3,13 +3,13 @@
 import os
 import re
 import tempfile
+from typing import NamedTuple
 
-from pytest_plannerbench.common.files import MB, decode, safe_name, writing
+from pytest_plannerbench.common.files import decode, safe_name, writing
 from pytest_plannerbench.results.result import DamagedResult
 from pytest_plannerbench.results.sandbox import PairFiles, Sandbox
 from pytest_plannerbench.results.scan import load
 from pytest_plannerbench.results.unfinished import is_running
-from pytest_plannerbench.running.preset import Preset
 from pytest_plannerbench.running.supervisor.leftovers import abandon
 from pytest_plannerbench.running.supervisor.protocol import RunPaths
 
@@ -39,32 +39,32 @@ def make_folders(paths: RunPaths) -> None:
     os.mkdir(paths.temp_dir, 0o700)
 
 
-def is_disk_full(paths: RunPaths) -> bool:
-    disks = (os.statvfs(path) for path in (paths.work_dir, paths.temp_dir) if os.path.isdir(path))
-    return any(disk.f_blocks and disk.f_bavail * disk.f_frsize < MB for disk in disks)
+class TaskForm(NamedTuple):
+    """How a planner needs its task's files."""
+
+    # For a program that fails on long or non-ASCII paths: it is given names in its working directory.
+    short_paths: bool = False
+    # For a program that takes `Depot` and `depot` for two names, against PDDL's rule.
+    lower_case: bool = False
 
 
-def task_file_for_planner(path: str, work_dir: str, name: str, preset: Preset | None, *, private: bool = False) -> str:
-    """The file itself, unless it is saved in a way that the planner's parser chokes on; then a plain copy.
+def task_file_for_planner(path: str, content: bytes, local: str, form: TaskForm, *, private: bool = False) -> str:
+    """The file itself, unless it is saved in a way that the planner's parser chokes on; then a plain `local` copy.
 
     A planner that writes beside the file gets a `private` copy in any case.
     """
-    with open(path, "rb") as file:
-        content = file.read()
-    short_paths, lower_case = (preset.short_paths, preset.lower_case) if preset else (False, False)
-    local = os.path.join(work_dir, name)
-    if not content.isascii() or content.count(b"\r") != content.count(b"\r\n") or lower_case:
+    if not content.isascii() or content.count(b"\r") != content.count(b"\r\n") or form.lower_case:
         text = re.sub(r";.*", "", decode(content))
         with open(local, "w", encoding="utf-8") as copy:
-            copy.write(text.lower() if lower_case else text)
+            copy.write(text.lower() if form.lower_case else text)
     elif private:
         with open(local, "wb") as same:
             same.write(content)
-    elif short_paths:
+    elif form.short_paths:
         os.symlink(path, local)
     else:
         return path
-    return name if short_paths else local
+    return os.path.basename(local) if form.short_paths else local
 
 
 def clear_dead_runs(sandbox: Sandbox) -> None:

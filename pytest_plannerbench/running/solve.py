@@ -1,114 +1,182 @@
 """The one way in which a pair is run, for pytest's items, the commands, the fixture and competitions alike."""
 
-import errno
 import os
 import tempfile
-from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from pytest_plannerbench.common.errors import UserError
-from pytest_plannerbench.common.files import WriteError, write_atomically, writing
+from pytest_plannerbench.common.files import writing
 from pytest_plannerbench.experiment.details import Limits, Settings
 from pytest_plannerbench.experiment.pair import Pair
 from pytest_plannerbench.experiment.planner import Planner
 from pytest_plannerbench.experiment.task import Task
+from pytest_plannerbench.results.judging import judged
+from pytest_plannerbench.results.record import Cause, Claim, RunRecord
 from pytest_plannerbench.results.result import Fingerprint, Result, write_result
 from pytest_plannerbench.results.sandbox import PairFiles, Sandbox
 from pytest_plannerbench.results.status import Status
-from pytest_plannerbench.running import fingerprint as digests
-from pytest_plannerbench.running.assessment import assess
+from pytest_plannerbench.running.backends.engine_report import EngineReport, read_reports
+from pytest_plannerbench.running.cores import reserved_cpus
+from pytest_plannerbench.running.fingerprint import task_digest
 from pytest_plannerbench.running.helper_pool import helper_pool
 from pytest_plannerbench.running.helper_process import HelperDied
 from pytest_plannerbench.running.job import make_job
 from pytest_plannerbench.running.marker import killed_result
-from pytest_plannerbench.running.run_paths import is_disk_full, make_folders, new_run_paths
+from pytest_plannerbench.running.program_stamp import CHANGING_PROGRAM, ProgramStamp, stamp_of
+from pytest_plannerbench.running.reading.reading import Reading
+from pytest_plannerbench.running.recording import run_record, with_measurements
+from pytest_plannerbench.running.run_paths import make_folders, new_run_paths
+from pytest_plannerbench.running.storing import store_run
 from pytest_plannerbench.running.supervisor.leftovers import abandon, release
-from pytest_plannerbench.running.supervisor.output import keep_as_log
 from pytest_plannerbench.running.supervisor.protocol import RunMeasurement, RunPaths
+from pytest_plannerbench.running.task_guard import TaskText, change_of, keep_if_changed
 
 PathLike = str | os.PathLike[str]
 
+_TOLD_TO_STOP = Claim(
+    Status.KILLED,
+    "the supervisor was told to stop, as a scheduler does when it cancels a job",
+    Cause.STOPPED_FROM_OUTSIDE,
+)
 
-def fingerprint_of(pair: Pair, settings: Settings, program: str | None = None) -> Fingerprint:
-    """`program` is the planner's `program_digest`, which a session computes once."""
-    return Fingerprint(
-        planner=digests.planner_digest(pair.planner),
-        program=program or digests.program_digest(pair.planner),
-        task=digests.task_digest(pair.task),
-        limits=digests.limits_digest(settings.limits),
-        validation=digests.validation_digest(settings),
+
+class _Run(NamedTuple):
+    """One run that is under way."""
+
+    pair: Pair
+    files: PairFiles
+    paths: RunPaths
+    text: TaskText
+    cpus: tuple[int, ...]
+
+
+class Solver:
+    """Runs one planner. A session keeps one for each planner, so that what its pairs share is worked out once."""
+
+    def __init__(self, planner: Planner, settings: Settings, stamp: ProgramStamp | None = None) -> None:
+        self.reading = Reading(planner, settings)
+        self._stamp = stamp or stamp_of(planner)
+
+    def fingerprint(self, task: Task) -> Fingerprint:
+        """That of a run on this task, were it started now."""
+        self._look_at_program()
+        stamp = self._stamp
+        return replace(self.reading.fingerprint, program=stamp.program, code=stamp.code, task=task_digest(task))
+
+    def _look_at_program(self) -> bool:
+        """Take a new stamp if a file of the program has been written, and say whether it is another build."""
+        if self._stamp.is_untouched():
+            return False
+        before, self._stamp = self._stamp, stamp_of(self.reading.planner)
+        if self._stamp.same_build_as(before):
+            return False
+        # An engine's supervisor may hold the old modules.
+        helper_pool().close()
+        return True
+
+    def solve(self, pair: Pair, files: PairFiles, *, keep_run_dir: bool = False, scratch: str | None = None) -> Result:
+        """Run the pair, validate its plans and write its result. Raises `UserError` for what is no fault of the run.
+
+        `scratch` is a temporary folder of the caller's, to be removed should this process die.
+        """
+        paths = new_run_paths(files, pair.planner.tag, keep_run_dir)._replace(scratch=scratch)
+        with reserved_cpus(self.reading.settings.cores, files.root) as cpus:
+            return self._run(_Run(pair, files, paths, TaskText.of(pair.task), cpus))
+
+    def _run(self, run: _Run) -> Result:
+        pair, files, paths = run.pair, run.files, run.paths
+        marker = killed_result(pair, self.reading, self.fingerprint(pair.task), files, paths, run.cpus)
+        earlier_change = change_of(pair.task, files.root)
+        if earlier_change:
+            result = _on_changed_task(marker, RunRecord(), earlier_change)
+            return store_run(replace(result, run=replace(result.run, log_file=None)), files, None, None)
+        with writing(tempfile.gettempdir()):
+            supervisor = self.reading.backend.supervisor(pair.repetition)
+        with writing(files.root):
+            try:
+                supervisor.send(paths)
+                write_result(paths.marker, marker)
+                make_folders(paths)
+                job = make_job(self.reading.backend, pair, self.reading.settings.limits, paths, run.text)
+                supervisor.send(job._replace(cpus=run.cpus))
+                measurement = supervisor.receive(lifeline=helper_pool().lifeline)
+                if isinstance(measurement, OSError):
+                    raise measurement
+                report = read_reports(measurement.reports)
+                if job.engine and measurement.base_bytes is None and measurement.stop == "time":
+                    report = replace(report, missing="the engine's modules never finished loading")
+                    measurement = measurement._replace(stop=None)
+                started = replace(marker, planner=replace(marker.planner, command=job.argv))
+                return self._conclude(run, with_measurements(started, measurement, report, paths), measurement, report)
+            except HelperDied as death:
+                abandon(paths)
+                keep_if_changed(run.text, files.root)
+                if str(death):
+                    # Such as when Unified Planning cannot be imported: every further pair would fail the same way.
+                    raise UserError(f"the supervisor of {pair.planner.tag} failed:\n{death}") from death
+                return replace(marker, reason="the supervisor was killed")
+            except BaseException as error:
+                if isinstance(error, OSError | UserError):
+                    # The run is not to blame, so nothing is recorded against it.
+                    release(paths)
+                supervisor.close()
+                abandon(paths)
+                keep_if_changed(run.text, files.root)
+                raise
+
+    def _conclude(self, run: _Run, result: Result, measurement: RunMeasurement, report: EngineReport) -> Result:
+        """Read the run that has ended, and store its result."""
+        paths = run.paths
+        record = run_record(run.pair.task, self.reading.backend, measurement, paths, run.text)
+        result, output_end = self.reading.with_output(result, paths.output)
+        task_change = keep_if_changed(run.text, run.files.root)
+        traceback = None
+        if measurement.stop == "outside":
+            result = judged(result, record, _TOLD_TO_STOP, None)
+        elif task_change:
+            result = _on_changed_task(result, record, task_change)
+        else:
+            claim = self.reading.claim(result, output_end)
+            result, traceback = self.reading.validated(result, record, claim, run.pair.task)
+        result = self.reading.with_last_words(result, output_end)
+        if result.status is Status.KILLED:
+            write_result(paths.marker, result)
+            abandon(paths)
+            return result
+        if self._was_rebuilt():
+            result = _of_no_build(result)
+        return store_run(result, run.files, paths, report.traceback or traceback)
+
+    def _was_rebuilt(self) -> bool:
+        try:
+            return self._look_at_program()
+        except UserError:  # its program is gone, as in the middle of a build
+            return True
+
+
+def _on_changed_task(result: Result, record: RunRecord, reason: str) -> Result:
+    disturbed = replace(result, run=replace(result.run, disturbed="its task changed while a planner ran"))
+    return judged(disturbed, record, Claim(Status.ERROR, reason, Cause.CHANGED_TASK), None)
+
+
+def _of_no_build(result: Result) -> Result:
+    """A run during which its program changed may have executed either build, so it gets the stamp of neither."""
+    assert result.fingerprint
+    return replace(
+        result,
+        run=replace(result.run, disturbed="its program changed while it ran"),
+        fingerprint=replace(result.fingerprint, program=CHANGING_PROGRAM),
     )
 
 
 def solve_pair(
-    pair: Pair,
-    settings: Settings,
-    files: PairFiles,
-    *,
-    program: str | None = None,
-    keep_run_dir: bool = False,
-    scratch: str | None = None,
+    pair: Pair, settings: Settings, files: PairFiles, *, keep_run_dir: bool = False, scratch: str | None = None
 ) -> Result:
-    """Run it, validate its plans and write its result. Raises `UserError` only for what is no fault of the run.
-
-    `scratch` is a temporary folder of the caller's, to be removed should this process die.
-    """
-    paths = new_run_paths(files, pair.planner.tag, keep_run_dir)._replace(scratch=scratch)
-    marker = killed_result(pair, settings, fingerprint_of(pair, settings, program), files, paths)
-    with writing(tempfile.gettempdir()):
-        supervisor = helper_pool().supervisor(pair.planner)
-    with writing(files.root):
-        try:
-            supervisor.send(paths)
-            write_result(paths.marker, marker)
-            make_folders(paths)
-            job = make_job(pair, settings.limits, paths)
-            supervisor.send(job)
-            ending = supervisor.receive(lifeline=helper_pool().lifeline)
-            if isinstance(ending, OSError):
-                raise ending
-            started = replace(marker, planner=replace(marker.planner, command=job.argv))
-            return _conclude(pair, settings, started, ending, paths, files)
-        except HelperDied as death:
-            abandon(paths)
-            if str(death):
-                # Such as when Unified Planning cannot be imported: every further pair would fail the same way.
-                raise UserError(f"the supervisor of {pair.planner.tag} failed:\n{death}") from death
-            return replace(marker, reason="the supervisor was killed")
-        except BaseException as error:
-            if isinstance(error, OSError | UserError):
-                # The run is not to blame, so nothing is recorded against it.
-                release(paths)
-            supervisor.close()
-            abandon(paths)
-            raise
-
-
-def _conclude(
-    pair: Pair, settings: Settings, started: Result, ending: RunMeasurement, paths: RunPaths, files: PairFiles
-) -> Result:
-    result, traceback = assess(pair, settings, started, ending, paths)
-    if result.status in (Status.ERROR, Status.INVALID) and is_disk_full(paths):
-        raise WriteError(paths.work_dir, OSError(errno.ENOSPC, os.strerror(errno.ENOSPC)))
-    if result.status is Status.KILLED:
-        write_result(paths.marker, result)
-        abandon(paths)
-        return result
-    outdated = [files.interrupted, files.interrupted.removesuffix(".json") + ".log"]
-    if traceback or result.status is Status.ERROR:
-        details = traceback or "\n".join(result.logs)
-        write_atomically(files.error, f"{pair.planner.tag} on {pair.name}: {result.reason}\n\n{details}\n")
-    else:
-        outdated.append(files.error)
-    keep_as_log(paths.output, files.log)
-    write_result(files.result, result)
-    release(paths)
-    for path in outdated:
-        with suppress(FileNotFoundError):
-            os.unlink(path)
-    return result
+    """`Solver.solve` for a planner that is run once."""
+    return Solver(pair.planner, settings).solve(pair, files, keep_run_dir=keep_run_dir, scratch=scratch)
 
 
 def lone_task(domain: PathLike, problem: PathLike) -> Task:
@@ -132,16 +200,17 @@ def solve_once(
     *,
     validate: bool = True,
     epsilon: float = 0.001,
+    time_step: float | None = None,
     seed: int = 1,
     folder: PathLike | None = None,
 ) -> Result:
-    """Outside any experiment. The result and the log stay in `folder`, laid out as a sandbox, if one is given."""
+    """Run a planner outside any experiment. The result and the log stay in `folder`, as a sandbox, if one is given."""
     pair = Pair(planner, lone_task(domain, problem), seed)
-    settings = Settings(limits.time_seconds, limits.memory_mb, limits.clock, validate_plans=validate, epsilon=epsilon)
+    settings = Settings(limits.time_seconds, limits.memory_mb, limits.clock)
+    settings = replace(settings, validate_plans=validate, epsilon=epsilon, time_step=time_step)
     if folder is not None:
         return solve_pair(pair, settings, Sandbox(folder).files(planner.tag, pair.task.task_id, seed))
     with tempfile.TemporaryDirectory(prefix="plannerbench-") as scratch:
-        result = solve_pair(
-            pair, settings, Sandbox(scratch).files(planner.tag, pair.task.task_id, seed), scratch=scratch
-        )
+        files = Sandbox(scratch).files(planner.tag, pair.task.task_id, seed)
+        result = solve_pair(pair, settings, files, scratch=scratch)
     return replace(result, run=replace(result.run, log_file=None))

@@ -9,9 +9,9 @@ from pytest_plannerbench.experiment.details import Settings
 from pytest_plannerbench.experiment.planner import Planner, planner_from
 from pytest_plannerbench.running.availability import installed_engines, problem_with, require_planners
 from pytest_plannerbench.running.builds import resolved
-from pytest_plannerbench.running.fingerprint import program_digest
 from pytest_plannerbench.running.packages import plugin_modules
 from pytest_plannerbench.running.preset import preset_names
+from pytest_plannerbench.running.program_stamp import stamp_of
 
 
 def take_inventory(planners: Iterable[Planner], settings: Settings) -> dict[str, Any]:
@@ -41,7 +41,7 @@ def _entry(planner: Planner, settings: Settings) -> dict[str, Any]:
         unbuilt = planner.source is not None and planner.source.directory is None
         if not unbuilt:
             require_planners([planner])
-            program_digest(planner)
+            stamp_of(planner)
     except UserError as error:
         problem = str(error)
     entry = {"tag": planner.tag, "engine": planner.engine_name, "file": planner.config_file, "problem": problem}

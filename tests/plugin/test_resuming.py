@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from pytest_plannerbench.experiment.details import Settings
 from pytest_plannerbench.experiment.pair import Pair
 from pytest_plannerbench.experiment.planner import planner_from
-from pytest_plannerbench.running.solve import fingerprint_of, lone_task
+from pytest_plannerbench.running.solve import Solver, lone_task
 
 
 def test_the_fingerprint_names_what_changed(bench):
@@ -18,7 +18,7 @@ def test_the_fingerprint_names_what_changed(bench):
         nonlocal before
         keys = {"command": [sys.executable, "{config-dir}/run.py"], "fingerprint-files": ["lib/*"]} | keys
         pair = Pair(planner_from(keys, bench.root / "a.json"), lone_task(bench.domain, bench.problem))
-        previous, before = before, fingerprint_of(pair, settings or Settings())
+        previous, before = before, Solver(pair.planner, settings or Settings()).fingerprint(pair.task)
         return previous and previous.differences(before)
 
     before = None
@@ -77,11 +77,11 @@ def test_revalidation_of_the_older_toolkit_s_results(bench):
     from pytest_plannerbench.results.result import encode_result
     from pytest_plannerbench.results.rows import read_rows
     from pytest_plannerbench.results.sandbox import Sandbox
-    from pytest_plannerbench.running.revalidate import revalidate
+    from pytest_plannerbench.running.rereading import read_sandbox_again
 
     older = replace(bench.solve("write()", validate=False), format_version=None, fingerprint=None, plans=[])
     (path,) = bench.sandbox.glob("results/*/*.json")
     path.write_text(json.dumps(json.loads(encode_result(older)) | {"theirs": 1}))
     assert read_rows(Sandbox(bench.sandbox)).rows[0].status == "UNVERIFIED"
-    revalidate(Sandbox(bench.sandbox))
+    read_sandbox_again(Sandbox(bench.sandbox), None, [], revalidate=True)
     assert (read_rows(Sandbox(bench.sandbox)).rows[0].status, json.loads(path.read_text())["theirs"]) == ("SOLVED", 1)

@@ -1,0 +1,108 @@
+"""A sweep of two planners that stops as soon as it is clear which solves more."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import pytest
+
+from pytest_plannerbench.common.errors import UserError, suggest
+from pytest_plannerbench.experiment.pair import Pair
+from pytest_plannerbench.plugin.study import Case, Outcome, Summary
+from pytest_plannerbench.plugin.sweep import Sweep
+from pytest_plannerbench.results.manifest import Sample
+from pytest_plannerbench.results.result import Result
+from pytest_plannerbench.results.status import Status
+from pytest_plannerbench.running.registration import register
+from pytest_plannerbench.running.stopping import SequentialTest, random_order
+
+
+class DecidingSweep(Sweep):
+    """Runs both planners on one task after another, in a random order."""
+
+    def __init__(self, directory: Path, config: pytest.Config, shared: bytes | None) -> None:
+        super().__init__(directory, config, shared)
+        for flag in ("--shard", "--baseline"):
+            if config.getoption(flag):
+                raise UserError(f"--until-decided: does not go with {flag}. Leave one of them out.")
+        if self._loaded.frozen:
+            raise UserError("--until-decided: a generated job's pairs are fixed. Give --exp-dir the experiment.")
+        self._tags = _two_tags(config.getoption("--until-decided"), list(self.manifest.expected))
+        first, second = (set(self.manifest.expected[tag]) for tag in self._tags)
+        self._position = {task_id: place for place, task_id in enumerate(random_order(first & second))}
+        if not self._position:
+            raise UserError(f"--until-decided: {' and '.join(self._tags)} have no task in common. Check their tracks.")
+        self.order_key = self._place_of
+        self._test = SequentialTest()
+        # In the controller: the tasks to come, last first, and by task what its runs have given so far.
+        self._waiting: list[str] = []
+        self._finished: dict[str, list[Mapping[str, Any]]] = {}
+        self._runs_of: Counter[str] = Counter()
+
+    def cases(self) -> list[Case]:
+        return [
+            case
+            for case in super().cases()
+            if case.subject.planner.tag in self._tags and case.subject.task.task_id in self._position
+        ]
+
+    def _place_of(self, case: Case) -> tuple[int, ...]:
+        pair: Pair = case.subject
+        return self._position[pair.task.task_id], self._tags.index(pair.planner.tag), pair.repetition
+
+    def begin(self, asked: Sequence[Case]) -> None:
+        """A pair is asked for only once it has run, so that those left out are not MISSING."""
+        super().begin([])
+
+    def expect(self, cases: Sequence[Case]) -> None:
+        self._runs_of = Counter(case.subject.task.task_id for case in cases)
+        runs_of_a_task = 2 * self.settings.repetitions
+        whole = [task_id for task_id, count in self._runs_of.items() if count == runs_of_a_task]
+        self._waiting = sorted(whole, key=self._position.__getitem__, reverse=True)
+
+    def outcome(self, pair: Pair, result: Result, replayed: bool) -> Outcome:
+        outcome = super().outcome(pair, result, replayed)
+        return replace(outcome, data={**outcome.data, "disturbed": result.run.disturbed})
+
+    def has_seen_enough(self, data: Mapping[str, Any]) -> bool:
+        """Only an unbroken start of the order counts, since under xdist the quick tasks come back first."""
+        self._finished.setdefault(data["task-id"], []).append(data)
+        while self._waiting and self._test.winner() is None:
+            runs = self._finished.get(self._waiting[-1], [])
+            if len(runs) < self._runs_of[self._waiting[-1]]:
+                break
+            self._waiting.pop()
+            if not any(run["disturbed"] or run["status"] == Status.KILLED for run in runs):
+                self._test.add(*(self._solved(tag, runs) for tag in self._tags))
+        return self._test.winner() is not None
+
+    def _solved(self, tag: str, runs: list[Mapping[str, Any]]) -> bool:
+        """As in the tables, a pair is solved if more than half of its runs are."""
+        solved = [run for run in runs if run["planner"] == tag and run["status"] == Status.SOLVED]
+        return 2 * len(solved) > self.settings.repetitions
+
+    def finish(self, data: Sequence[Mapping[str, Any]], sharded: bool) -> Summary:
+        winner, test = self._test.winner(), self._test
+        verdict = "undecided" if winner is None else f"decided: {self._tags[winner]} solves more"
+        ran = {(each["planner"], each["task-id"]) for each in data}
+        sample = Sample(self._tags, test.tasks, len(self._position), verdict) if winner is not None else None
+        register(self.sandbox, self.manifest, ran, self._loaded.programs, sample=sample)
+        summary = super().finish(data, sharded)
+        wins = ", ".join(f"{count} only by {tag}" for tag, count in zip(self._tags, test.wins, strict=True))
+        text = f"{verdict} (at 5%, after {test.tasks} of {len(self._position)} tasks, of which were solved {wins})"
+        return replace(summary, text=f"{summary.text}\n\n{text}")
+
+
+def _two_tags(typed: str, tags: list[str]) -> tuple[str, str]:
+    """The two planners that the option names. A tag may hold a comma itself."""
+    parts = typed.split(",")
+    for place in range(1, len(parts)):
+        first, second = ",".join(parts[:place]).strip(), ",".join(parts[place:]).strip()
+        if first in tags and second in tags and first != second:
+            return first, second
+    unknown = [part.strip() for part in parts if part.strip() not in tags]
+    if len(parts) == 2 and unknown:
+        raise UserError(f"--until-decided: there is no planner '{unknown[0]}'. {suggest(unknown[0], tags)}")
+    raise UserError(f"--until-decided={typed}: name two different planners, as in --until-decided=base,new.")

@@ -1,0 +1,68 @@
+"""What a session will do to the results that its sandbox holds, worked out before it begins."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable
+from typing import NamedTuple
+
+from pytest_plannerbench.experiment.pair import Pair
+from pytest_plannerbench.results import history
+from pytest_plannerbench.results.result import Fingerprint, Result, described
+from pytest_plannerbench.results.sandbox import Sandbox
+from pytest_plannerbench.running.resume import Resumer
+from pytest_plannerbench.running.task_guard import change_of
+
+
+class Outlook(NamedTuple):
+    # Lines for the user.
+    lines: list[str]
+    # The pairs whose result is stale, and for which a stored run can stand without starting a planner.
+    recoverable: list[Pair]
+    # The tags of the planners that have a result which would be replayed.
+    replayed: set[str]
+
+
+def outlook(
+    sandbox: Sandbox, pairs: Iterable[Pair], resumer: Resumer, expected: Callable[[Pair], Fingerprint], *, resumes: bool
+) -> Outlook:
+    """Look at the result that stands in each pair's place. `resumes` says whether the session spares any run."""
+    superseded: Counter[tuple[str, str]] = Counter()
+    found = Outlook([], [], set())
+    counts: Counter[str] = Counter()
+    for pair in pairs:
+        tag = pair.planner.tag
+        files = sandbox.files(tag, pair.task.task_id, pair.repetition)
+        standing = history.finished(files.result, files.log)
+        if standing is None:
+            continue
+        fingerprint = expected(pair)
+        changes = fingerprint.differences(standing.result.fingerprint)
+        if not changes and not standing.result.run.disturbed:
+            found.replayed.add(tag)
+            continue
+        match = resumer.find(pair, files, fingerprint)
+        if match and changes:
+            found.recoverable.append(pair)
+        if match and match.stored.path == files.result and (resumes or "limits" not in changes):
+            found.replayed.add(tag)
+            counts["are kept across the change of limits" if "limits" in changes else "are read again"] += resumes
+        elif match and resumes:
+            found.replayed.add(tag)
+            counts["give way to stored runs of the present configuration"] += 1
+        elif changes:
+            superseded[tag, _why(changes, standing.result, fingerprint)] += 1
+        elif resumes and not change_of(pair.task, files.root):
+            counts["are of disturbed runs, which run again"] += 1
+    found.lines.extend(
+        f"warning: {tag}: a change of {why} supersedes {count} result(s). Each moves to history/ when its pair runs."
+        for (tag, why), count in superseded.items()
+    )
+    found.lines.extend(f"note: {count} stored result(s) {what}" for what, count in counts.items() if count)
+    return found
+
+
+def _why(changes: list[str], standing: Result, expected: Fingerprint) -> str:
+    """The changes that make it another run. One of the reading alone is not among them."""
+    same_arguments = standing.fingerprint is not None and standing.fingerprint.run == expected.run
+    of_the_run = [part for part in changes if part != "validation" and not (part == "planner" and same_arguments)]
+    text = described(of_the_run or changes)
+    return f"{text} (from {standing.limits})" if "limits" in changes else text
