@@ -115,6 +115,8 @@ def test_a_suite_that_is_a_domain_and_holds_its_sandbox(suite):
     suite.domains("domain.pddl", "sandbox/runs/one/domain.pddl")
     suite.problems("p1.pddl", "sandbox/runs/one/problem.pddl", "._p1.pddl", "p1.pddl~", "p1.pddl.bak", ".git/p.pddl")
     suite.write("sandbox/tasks.json", "{}")
+    suite.problems("cache/builds/abc-def/checkout-1/benchmarks/p1.pddl")
+    suite.write("cache/builds/abc-def/build.log", "")
     assert suite.ids() == ["s:suite:p1"]
     assert not suite.notes
 

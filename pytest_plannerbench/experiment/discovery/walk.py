@@ -104,6 +104,9 @@ def _read_folder(folder: Folder, notes: list[Note]) -> list[os.DirEntry[str]]:
     if "pyvenv.cfg" in entries and folder.parent is not None:
         notes.append(folder_note(folder, "not searched, as it is a virtual environment."))
         return []
+    if "build.log" in entries and any(name.startswith("checkout-") for name in entries):
+        # One of our builds. Planners' repositories often have benchmarks of their own.
+        return []
     folder.has_api = "api.py" in entries
     skipped = _TOOL_FOLDERS | _SANDBOX_FOLDERS if "tasks.json" in entries else _TOOL_FOLDERS
     subfolders = []

@@ -76,6 +76,9 @@ def _copied_planners(experiment: Path) -> set[str]:
 def _template_files(places: Places) -> Iterator[Path]:
     """The template's files, with its scripts and tasks, but nothing that running it has left there."""
     seen = {place.resolve() for place in places}
+    build_dir = load_details(places.template).cfgs.build_dir
+    if build_dir:
+        seen.add(Path(build_dir).resolve())
     for folder, subfolders, files in os.walk(places.template, followlinks=True):
         for name in list(subfolders):
             path = Path(folder, name).resolve()
