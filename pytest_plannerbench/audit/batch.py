@@ -12,26 +12,31 @@ from pytest_plannerbench.common.files import is_litter
 
 
 class Audit(NamedTuple):
+    """The verdict on each run, the files that are no logs, and whether the plans were validated."""
+
     verdicts: list[Verdict]
     not_logs: list[str]
     validated: bool
 
 
 def audit_logs(paths: list[str], task: tuple[str, str] | None, epsilon: float) -> Audit:
-    """`paths` are files or folders, and `task` is a domain file and a problem file."""
+    """Judges the runs in these files and folders. `task` is a domain file and a problem file."""
     # A file that is named twice, or also through its folder, is still one run.
-    files = {os.path.realpath(file): file for file in _files(paths)}.values()
+    files = {os.path.realpath(file): file for file in _files(paths)}
     check = _checker(*task, epsilon) if task else None
-    runs = [run for file in files for run in parse_runs(file)]
-    not_logs = [run.path for run in runs if not run.is_log]
-    if len(not_logs) == len(runs):
+    verdicts = []
+    not_logs = []
+    for file in files.values():
+        for run in parse_runs(file):
+            if not run.is_log:
+                not_logs.append(run.path)
+            elif check and has_plan_to_check(run):
+                verdicts.append(judge_checked(run, check(run.plan_text)))
+            else:
+                verdicts.append(judge_checked(run, None))
+    if not verdicts:
         found = f"not a solver log: {', '.join(not_logs)}" if not_logs else f"no files in {', '.join(paths)}"
         raise UserError(f"{found}. Name files that hold a planner's output, or a folder of them.")
-    verdicts = [
-        judge_checked(run, check(run.plan_text) if check and has_plan_to_check(run) else None)
-        for run in runs
-        if run.is_log
-    ]
     return Audit(verdicts, not_logs, validated=check is not None)
 
 
@@ -57,6 +62,7 @@ def _files_under(top: str) -> Iterator[str]:
 
 
 def _checker(domain_file: str, problem_file: str, epsilon: float) -> Callable[[str], Check]:
+    """A function that validates a plan's text on this task, once for each text."""
     from pytest_plannerbench.pddl import read_domain, read_problem
     from pytest_plannerbench.validation.judge import judge_plan
 

@@ -3,12 +3,15 @@
 import json
 import os
 from collections import Counter
-from collections.abc import Iterator
+from itertools import zip_longest
+from typing import NamedTuple
 
 import msgspec
 
 from pytest_plannerbench.audit.batch import Audit
 from pytest_plannerbench.audit.verdict import Verdict, coverage, metric_is_a_timestamp_artifact
+from pytest_plannerbench.common import tables
+from pytest_plannerbench.common.plain_text import printable
 
 FORMAT_VERSION = 1
 
@@ -18,7 +21,23 @@ _CAVEAT = (
 )
 
 
+class _Row(NamedTuple):
+    """A run, under the name that the table gives it."""
+
+    name: str
+    verdict: Verdict
+
+
+class _TimedPlan(NamedTuple):
+    """A solved run, as it is compared with others. These sort by speed."""
+
+    seconds: float
+    steps: int
+    name: str
+
+
 def as_text(audit: Audit) -> str:
+    """The table, the coverage figures and the observations, for a terminal."""
     rows = _ranked(audit.verdicts)
     lines = [*_table(rows, audit.validated), "", str(coverage(audit.verdicts))]
     if audit.validated:
@@ -28,6 +47,7 @@ def as_text(audit: Audit) -> str:
 
 
 def as_json(audit: Audit) -> str:
+    """The same as `as_text`, with each run's plan, for a program."""
     rows = _ranked(audit.verdicts)
     counts = msgspec.structs.asdict(coverage(audit.verdicts))
     counts["by_valid_plan"] = _valid_count(audit) if audit.validated else None
@@ -62,67 +82,85 @@ def _valid_count(audit: Audit) -> int:
     return sum(verdict.valid is True for verdict in audit.verdicts)
 
 
-def _ranked(verdicts: list[Verdict]) -> list[tuple[str, Verdict]]:
+def _ranked(verdicts: list[Verdict]) -> list[_Row]:
     """Solved runs by plan length, then failures by name: a planner that failed quickly has won nothing."""
-    files = Counter(planner for planner, _ in {(verdict.run.planner, verdict.run.path) for verdict in verdicts})
+    files = {(verdict.run.planner, verdict.run.path) for verdict in verdicts}
+    files_of_planner = Counter(planner for planner, _ in files)
 
     def name(verdict: Verdict) -> str:
         run = verdict.run
-        stem = run.planner if files[run.planner] == 1 else os.path.normpath(run.path)
-        return stem if run.position is None else f"{stem}#{run.position}{f' ({run.package})' if run.package else ''}"
+        text = run.planner if files_of_planner[run.planner] == 1 else os.path.normpath(run.path)
+        if run.position is not None:
+            text += f"#{run.position}"
+            if run.package:
+                text += f" ({run.package})"
+        return text
 
     def rank(verdict: Verdict) -> tuple[bool, int, str, str, int]:
         run = verdict.run
-        return not verdict.solved, len(run.steps) * verdict.solved, run.planner.casefold(), run.path, run.position or 0
+        length = len(run.steps) if verdict.solved else 0
+        return not verdict.solved, length, run.planner.casefold(), run.path, run.position or 0
 
-    return [(name(verdict), verdict) for verdict in sorted(verdicts, key=rank)]
-
-
-def _table(rows: list[tuple[str, Verdict]], validated: bool) -> Iterator[str]:
-    from tabulate import tabulate
-
-    cells = [
-        {
-            "planner": name,
-            "outcome": verdict.outcome.value,
-            "steps": str(len(verdict.run.steps)) if verdict.emitted else "-",
-            **({"cost": "-" if verdict.cost is None else f"{verdict.cost:.10g}"} if validated else {}),
-            "seconds": "-" if verdict.run.seconds is None else f"{verdict.run.seconds:.3f}",
-            "notes": "\n".join(verdict.notes),
-        }
-        for name, verdict in rows
-    ]
-    align = ("left", "left", *["right"] * (2 + validated), "left")
-    return map(str.rstrip, tabulate(cells, headers="keys", disable_numparse=True, colalign=align).splitlines())
+    return [_Row(name(verdict), verdict) for verdict in sorted(verdicts, key=rank)]
 
 
-def _observations(rows: list[tuple[str, Verdict]]) -> list[str]:
-    """Speed against length, only ever between runs on one task."""
-    timed = [(name, verdict) for name, verdict in rows if verdict.solved and verdict.run.seconds and verdict.run.steps]
-    by_task: dict[str, list[tuple[str, Verdict]]] = {}
-    for name, verdict in timed:
-        task = f"{verdict.run.domain}/{verdict.run.problem}".lower() if verdict.run.problem else "an unnamed task"
-        by_task.setdefault(task, []).append((name, verdict))
-    sentences = [
-        (f"On {task}, " if len(by_task) > 1 else "") + _trade_off(runs) for task, runs in by_task.items() if runs[1:]
-    ]
+def _table(rows: list[_Row], validated: bool) -> list[str]:
+    """The table's lines. Each run's notes stand at its right, one below the other."""
+    header = ["planner", "outcome", "steps", "seconds"]
+    if validated:
+        header.insert(3, "cost")
+    cells = [_cells(row, validated) for row in rows]
+    heading, rule, *lines = tables.as_text(tables.plain_table(header, cells, labels=2)).splitlines()
+    note_widths = [len(note) for row in rows for note in row.verdict.notes]
+    table = [f"{heading}  notes", f"{rule}  {'-' * max([len('notes'), *note_widths])}"]
+    for line, row in zip(lines, rows, strict=True):
+        for left, note in zip_longest([line], row.verdict.notes, fillvalue=""):
+            table.append(f"{left:{len(rule)}}  {printable(note)}".rstrip())
+    return table
+
+
+def _cells(row: _Row, validated: bool) -> list[str]:
+    verdict = row.verdict
+    run = verdict.run
+    cells = [row.name, verdict.outcome.value]
+    cells.append(str(len(run.steps)) if verdict.emitted else "-")
+    if validated:
+        cells.append("-" if verdict.cost is None else f"{verdict.cost:.10g}")
+    cells.append("-" if run.seconds is None else f"{run.seconds:.3f}")
+    return cells
+
+
+def _observations(rows: list[_Row]) -> list[str]:
+    """Sentences on speed against length, only ever between runs on one task."""
+    by_task: dict[str, list[_TimedPlan]] = {}
+    for name, verdict in rows:
+        run = verdict.run
+        if verdict.solved and run.seconds and run.steps:
+            task = f"{run.domain}/{run.problem}".lower() if run.problem else "an unnamed task"
+            by_task.setdefault(task, []).append(_TimedPlan(run.seconds, len(run.steps), name))
+    sentences = []
+    for task, plans in by_task.items():
+        if len(plans) > 1:
+            opening = f"On {task}, " if len(by_task) > 1 else ""
+            sentences.append(opening + _trade_off(plans))
     if not sentences:
         return ["No task has two timed plans, so speed and length are not compared. Each row is one run: n=1."]
     return [*sentences, _CAVEAT]
 
 
-def _trade_off(rows: list[tuple[str, Verdict]]) -> str:
-    runs = [(verdict.run.seconds or 0.0, len(verdict.run.steps), name) for name, verdict in rows]
-    fastest = min(runs)
-    shortest = min(runs, key=lambda run: (run[1], run))
-    other = shortest if shortest is not fastest else min(run for run in runs if run is not fastest)
-    (seconds, steps, name), (other_seconds, other_steps, other_name) = fastest, other
-    speed = "is faster than" if seconds < other_seconds else "is as fast as"
-    if steps > other_steps:
-        length = f"a plan {steps / other_steps:.2f}x longer"
+def _trade_off(plans: list[_TimedPlan]) -> str:
+    """Compares the fastest run with the one that has the shortest plan or, if it has that too, the next fastest."""
+    fastest, second_fastest, *_ = sorted(plans)
+    shortest = min(plans, key=lambda plan: (plan.steps, plan))
+    other = second_fastest if shortest is fastest else shortest
+    speed = "is faster than" if fastest.seconds < other.seconds else "is as fast as"
+    if fastest.steps > other.steps:
+        length = f"a plan {fastest.steps / other.steps:.2f}x longer"
+    elif fastest.steps < other.steps:
+        length = "a shorter plan"
     else:
-        length = "a shorter plan" if steps < other_steps else "a plan of the same length"
+        length = "a plan of the same length"
     return (
-        f"{name} {speed} {other_name} ({seconds:.3f}s vs {other_seconds:.3f}s) "
-        f"and returns {length} ({steps} vs {other_steps} steps)."
+        f"{fastest.name} {speed} {other.name} ({fastest.seconds:.3f}s vs {other.seconds:.3f}s) "
+        f"and returns {length} ({fastest.steps} vs {other.steps} steps)."
     )

@@ -13,7 +13,7 @@ from pytest_plannerbench.audit.steps import (
     LoggedPlan,
     Step,
     answered_plan,
-    is_plan_file,
+    is_readable,
     parenthesised_plans,
     plans_in_any_style,
 )
@@ -205,8 +205,8 @@ def _without_service(text: str, blank: RunLog) -> RunLog:
     if _ANSWER.search(text):
         return _run(_Part(None, text, None), blank)
     plans = plans_in_any_style(text)
-    is_log = any(plan.is_stamped for plan in plans) or _PLANNER_TALK.search(text) or is_plan_file(text)
-    if not is_log or _PDDL.match(text):
+    shows_plan = any(plan.is_stamped for plan in plans) or (bool(plans) and is_readable(text))
+    if not (shows_plan or _PLANNER_TALK.search(text)) or _PDDL.match(text):
         return replace(blank, is_log=False)
     return _with_plans(replace(blank, metric=_last_metric(text)), plans, text, plans)
 

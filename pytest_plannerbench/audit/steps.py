@@ -64,12 +64,13 @@ def parenthesised_plans(text: str) -> list[LoggedPlan]:
     return [_logged(plan.lines) for plan in find_plans(text, (Style.STAMPED, Style.UNSTAMPED))]
 
 
-def is_plan_file(text: str) -> bool:
-    """Whether `validate` would find steps in the text."""
+def is_readable(text: str) -> bool:
+    """Whether `validate` would take the text for a plan, or for a planner's output with one."""
     try:
-        return bool(read_plan(text).steps)
+        read_plan(text)
     except PddlError:
         return False
+    return True
 
 
 def _extension_reads(line: Line) -> bool:

@@ -14,6 +14,8 @@ _STAMP_PRECISION = 5.1e-6
 
 
 class Outcome(Enum):
+    """What a run came to."""
+
     SOLVED = "solved"
     CLAIMED_EMPTY = "claimed, empty"
     NO_PLAN = "no plan"
@@ -32,6 +34,8 @@ class Check(Struct, frozen=True):
 
 
 class Verdict(Struct, frozen=True):
+    """A run's outcome, with remarks on whatever its log gets wrong."""
+
     run: RunLog
     outcome: Outcome
     notes: tuple[str, ...] = ()
@@ -53,11 +57,13 @@ class Verdict(Struct, frozen=True):
 
     @property
     def is_false_claim(self) -> bool:
-        """What `--strict` fails on."""
+        """Whether the run claims a plan that it does not have. `--strict` fails on that."""
         return self.outcome in (Outcome.CLAIMED_EMPTY, Outcome.INVALID)
 
 
 class Coverage(Struct, frozen=True):
+    """How many runs emitted a plan, and how many claim one."""
+
     by_plan: int
     by_claim: int
     total: int
@@ -67,32 +73,48 @@ class Coverage(Struct, frozen=True):
     def __str__(self) -> str:
         gaps = {"overcounted": self.overcounted, "undercounted": self.undercounted}
         gap = ", ".join(f"{count} {word}" for word, count in gaps.items() if count)
-        return (
+        text = (
             f"coverage {self.by_plan}/{self.total} by emitted plan, "
-            f"{self.by_claim}/{self.total} by the service's summary line{gap and f' ({gap})'}"
+            f"{self.by_claim}/{self.total} by the service's summary line"
         )
+        return f"{text} ({gap})" if gap else text
 
 
 def judge(run: RunLog) -> Verdict:
+    """The verdict on a run, from its log alone."""
     return judge_checked(run, None)
 
 
 def judge_checked(run: RunLog, check: Check | None) -> Verdict:
-    if run.steps:
-        outcome = Outcome.INVALID if check and check.valid is False else Outcome.SOLVED
-    elif check and check.valid:
-        outcome = Outcome.SOLVED
-    else:
-        outcome = Outcome.CLAIMED_EMPTY if run.reported_plan_count else Outcome.NO_PLAN
+    """The verdict on a run, given what the validator says of its plan."""
+    outcome = _outcome(run, check.valid if check else None)
     if check is None:
         return Verdict(run, outcome, tuple(_log_notes(run)))
-    notes = [*_check_notes(run, check), *(_log_notes(run) if run.steps or not check.valid else ())]
-    return Verdict(run, outcome, tuple(notes), check.valid, check.cost if check.valid else None)
+    notes = list(_check_notes(run, check))
+    # The log's notes would call a valid plan of no steps missing.
+    if run.steps or not check.valid:
+        notes += _log_notes(run)
+    cost = check.cost if check.valid else None
+    return Verdict(run, outcome, tuple(notes), check.valid, cost)
+
+
+def _outcome(run: RunLog, valid: bool | None) -> Outcome:
+    if run.steps and valid is False:
+        return Outcome.INVALID
+    if run.steps or valid:
+        return Outcome.SOLVED
+    if run.reported_plan_count:
+        return Outcome.CLAIMED_EMPTY
+    return Outcome.NO_PLAN
 
 
 def has_plan_to_check(run: RunLog) -> bool:
-    """A claimed plan of no steps is one too: it is valid where the goal holds from the start."""
-    return bool(run.steps or run.reported_plan_count or (run.shows_empty_plan and run.reported_plan_count is None))
+    """Whether there is a plan to validate. A claimed plan of no steps is one: the goal may hold from the start."""
+    if run.steps:
+        return True
+    if run.reported_plan_count is None:
+        return run.shows_empty_plan
+    return run.reported_plan_count > 0
 
 
 def metric_is_a_timestamp_artifact(run: RunLog) -> bool:
@@ -104,7 +126,7 @@ def metric_is_a_timestamp_artifact(run: RunLog) -> bool:
 
 
 def coverage(verdicts: Iterable[Verdict]) -> Coverage:
-    """Files that are no solver logs count for nothing."""
+    """Counts the runs by plan and by claim. Files that are no solver logs count for nothing."""
     runs = [verdict for verdict in verdicts if verdict.run.is_log]
     return Coverage(
         by_plan=sum(verdict.emitted for verdict in runs),
@@ -116,6 +138,7 @@ def coverage(verdicts: Iterable[Verdict]) -> Coverage:
 
 
 def _log_notes(run: RunLog) -> Iterator[str]:
+    """Where the log says something other than what it holds."""
     claimed = run.reported_plan_count
     if not run.is_log:
         yield "not a solver log"
@@ -140,6 +163,7 @@ def _log_notes(run: RunLog) -> Iterator[str]:
 
 
 def _check_notes(run: RunLog, check: Check) -> Iterator[str]:
+    """What the validator adds."""
     if check.valid is None:
         yield f"the validator cannot judge the plan: {check.reason}"
     elif run.steps and not check.valid:

@@ -26,6 +26,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(options: argparse.Namespace) -> int:
     if bool(options.domain) != bool(options.problem):
         raise UserError("--domain and --problem go together. Give both to validate the plans, or neither.")
-    audit = audit_logs(options.paths, options.domain and (options.domain, options.problem), options.epsilon)
+    task = (options.domain, options.problem) if options.domain else None
+    audit = audit_logs(options.paths, task, options.epsilon)
     print(as_json(audit) if options.json else as_text(audit))
     return int(options.strict and any(verdict.is_false_claim for verdict in audit.verdicts))

@@ -4,9 +4,10 @@ import subprocess
 import sys
 
 import pytest
-from bench import TASKS
+from bench import ROOT, TASKS
 
 from pytest_plannerbench.pddl import parse_domain, parse_problem
+from pytest_plannerbench.validation import validate_plan
 from pytest_plannerbench.validation.judge import judge_plan
 
 DOMAIN = """(define (domain lamp) (:types bulb - part  fuse)
@@ -203,3 +204,13 @@ def test_an_ordinary_plan_imports_none_of_this(tmp_path):
     )
     done = subprocess.run([sys.executable, "-c", script, *files], capture_output=True, text=True, check=True)
     assert done.stdout == "[]\n"
+
+
+def test_the_example_in_the_docs(tmp_path):
+    page = (ROOT / "docs/hierarchical.md").read_text()
+    plan = page.split("```text\n")[1].split("```")[0]
+    task = (TASKS / "greenhouse/domain.hddl", TASKS / "greenhouse/p01.hddl")
+    (tmp_path / "plan").write_text(plan)
+    (tmp_path / "wrong").write_text(plan.replace("go-and-fill", "already-full"))
+    assert validate_plan(*task, tmp_path / "plan").cost == 3
+    assert f"invalid: {validate_plan(*task, tmp_path / 'wrong').reason}\n" in page

@@ -120,6 +120,7 @@ OUTPUTS = {
         "Plan 1, of cost 2\n1. (go a)\n2. (go b)\n\nPlan 2, of cost 3\n1. (fly b)\n\n",
         [["(go a)", "(go b)"], ["(fly b)"]],
     ),
+    "remarks": ("Searching...\n(12 states)\n(go a)\n(time: 3 s)\n(cost = 1)\n", [["(go a)"]]),
     "coloured": ("\x1b[32mPlan:\x1b[0m\n\x1b[1m(go a)\x1b[0m\n", [["(go a)"]]),
     "popf, nothing to do": ("Initial heuristic = 0\n;;;; Solution Found\n; Cost: 0.000\n; Time 0.00\n", [[]]),
     "tfd, nothing to do": ("Found new plan:\nRescheduled Plan:\nSolution with original makespan 0 found\n", [[]]),

@@ -38,7 +38,7 @@ def with_network(domain: m.Domain, problem: m.Problem, sections: list[Form]) -> 
     found = _called(":htn", sections)
     if len(found) > 1:
         raise FormError(found[1], "expected one section (:htn ...), found a second. Join them")
-    methods_are_unread = domain.htn is None and "hierarchical tasks" in domain.unsupported
+    methods_are_unread = domain.htn is None and m.HIERARCHY in domain.unsupported
     if not found or methods_are_unread:
         return problem
     section = found[0]

@@ -44,8 +44,3 @@ def plans_in_output(text: str) -> list[tuple[str, int]]:
     from pytest_plannerbench.pddl.plans.output import find_plans
 
     return [(plan.text(), plan.end) for plan in find_plans(text)]
-
-
-def without_planner_log(text: str) -> str:
-    """The text itself: `parse_plan` reads a planner's whole output."""
-    return text

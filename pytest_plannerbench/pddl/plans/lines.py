@@ -19,9 +19,10 @@ _DAMAGED = (
     rf"|(?P<damaged_number>[0-9]{{1,9}}+)\.{GAP}(?:\([^\n]*+|{NAMES}\){LINE_END})"
     rf"|\({GAP}[^\W\d][^\n]*+|{NAMES}\){LINE_END}"
 )
+# OPTIC's mark for a goal state, and the likes of `(12 states)` and `(time: 3 s)`.
+_REMARK = rf"\(G\)|\({GAP}[0-9]|\([^\n():=]*+[:=]"
 # A pattern that starts with a literal newline is searched far faster than one that starts with `^`.
-# `(G)` is OPTIC's mark for a goal state.
-_CANDIDATE = re.compile(rf"\n{GAP}(?=[\w(])(?!\(G\))(?P<line>(?=[0-9(sS]){grammar.STEP}{LINE_END}|{_DAMAGED})")
+_CANDIDATE = re.compile(rf"\n{GAP}(?=[\w(])(?!{_REMARK})(?P<line>(?=[0-9(sS]){grammar.STEP}{LINE_END}|{_DAMAGED})")
 
 _KNOWN_HEADING = re.compile(
     r"ff: found legal plan|;;;; Solution Found|;;;; Post-hoc optimised solution|; Plan found with metric"

@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 from pytest_plannerbench.pddl import model as m
 from pytest_plannerbench.pddl.plans import Step
-from pytest_plannerbench.validation.derivation import Derivation
+from pytest_plannerbench.validation.outcome import initial_state
 from pytest_plannerbench.validation.schemas import Schema
-from pytest_plannerbench.validation.state import Changes, State
+from pytest_plannerbench.validation.state import Changes
 
 
 class _Undo(NamedTuple):
@@ -25,9 +25,7 @@ class History:
     """
 
     def __init__(self, domain: m.Domain, problem: m.Problem, steps: list[Step]) -> None:
-        self.state = State(domain, problem)
-        if domain.derived:
-            Derivation(self.state)
+        self.state = initial_state(domain, problem)
         self.steps = steps
         self._schemas: dict[str, Schema] = {}
         self._undo: list[_Undo] = []
@@ -44,10 +42,7 @@ class History:
         if step.name not in self._schemas:
             self._schemas[step.name] = Schema(state, state.domain.actions[step.name])
         schema = self._schemas[step.name]
-        env = schema.environment(step.args, None)
-        changes = Changes()
-        for effect in schema.start.effects:
-            effect.collect(env, changes)
+        changes = schema.start.changes(schema.environment(step.args, None))
         opposite = Changes()
         opposite.adds = [fact for fact in changes.deletes if fact in state.facts]
         opposite.deletes = [fact for fact in changes.adds if fact not in state.facts]
