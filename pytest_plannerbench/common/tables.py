@@ -1,25 +1,34 @@
-"""A table as content alone. The text, LaTeX and HTML writers each give it a form."""
+"""A table as content alone. The text, Markdown, LaTeX and HTML writers each give it a form."""
 
 import csv
 import io
-from collections.abc import Iterable, Mapping, Sequence
+import unicodedata
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from types import NoneType
 
 import msgspec
 
 from pytest_plannerbench.common.plain_text import csv_cell, printable
 
+_GAP = 2
+
 
 class Cell(msgspec.Struct, gc=False):
+    """One entry of a table."""
+
     text: str
     # What the cell is ranked and sorted by.
     value: float | None = None
     # Cells compete for the best only with those of the same field: the number of tasks that the value is out of.
     field: int = 0
     best: bool = False
+    # The filter under which the page lists the runs that this cell counts or names.
+    runs: dict[str, str | list[str]] | None = None
 
 
 class Table(msgspec.Struct):
+    """Rows of cells under a header, with the notes that stand below them."""
+
     title: str
     header: list[str]
     rows: list[list[Cell]]
@@ -28,22 +37,20 @@ class Table(msgspec.Struct):
     # Whether the last row sums up the others.
     has_total: bool = False
     notes: list[str] = []
+    # For some headings, the LaTeX that a user wants in their place.
+    latex_headings: dict[str, str] = {}
 
-    def widths(self, widest: int) -> list[int]:
-        """In characters, with the gap to the next column."""
-        longest = (max(len(name), *(len(row[k].text) for row in self.rows), 0) for k, name in enumerate(self.header))
-        return [min(length, widest) + 2 for length in longest]
-
-    def split(self, width: int, widest_cell: int) -> list["Table"]:
-        """Tables of about this many characters across, each with the label columns and some of the others."""
-        widths = self.widths(widest_cell)
+    def split(self, widths: Sequence[float], room: float) -> list["Table"]:
+        """Tables that fit the room, each with the label columns and some of the others."""
         # Very long labels make a table too wide, rather than a table of each column.
-        room = max(width - sum(widths[: self.labels]), width // 5)
+        free = max(room - sum(widths[: self.labels]), room / 5)
         groups: list[list[int]] = [[]]
         for column in range(self.labels, len(widths)):
-            if groups[-1] and sum(widths[k] for k in groups[-1]) + widths[column] > room:
+            if groups[-1] and sum(widths[k] for k in groups[-1]) + widths[column] > free:
                 groups.append([])
             groups[-1].append(column)
+        if len(groups) == 1:
+            return [self]
         return [self._columns([*range(self.labels), *group]) for group in groups]
 
     def _columns(self, columns: list[int]) -> "Table":
@@ -52,60 +59,93 @@ class Table(msgspec.Struct):
 
 
 def number(value: float | None, decimals: int | None = None) -> Cell:
-    """Without `decimals`, a whole number in full and any other to three figures or so."""
+    """A number's cell. Without `decimals`, a whole number is in full and any other has three figures or so."""
     if value is None:
         return Cell("-")
-    if decimals is None:
-        text = f"{value:.0f}" if abs(value) >= 100 or value == int(value) else f"{value:#.3g}".rstrip(".")
-    else:
+    if abs(value) >= 1e18:
+        text = f"{value:.3g}"
+    elif decimals is not None:
         text = f"{value:.{decimals}f}"
+    elif abs(value) >= 100 or value == int(value):
+        text = f"{value:.0f}"
+    else:
+        text = f"{value:#.3g}".rstrip(".")
+    if value and not float(text):
+        # Rounding must not turn a little into nothing.
+        text = f"{value:.1g}"
     # Cells that read the same tie for the best.
     return Cell(text, float(text))
 
 
 def fraction(solved: int, attempted: int) -> Cell:
+    """A count out of some tasks, as in 3/5."""
     return Cell(f"{solved}/{attempted}", solved, attempted) if attempted else Cell("-")
 
 
 def percent(share: float | None) -> Cell:
+    """A share in whole per cent. Rounding turns neither "nearly all" into all, nor "a few" into none."""
     if share is None:
         return Cell("-")
-    # Rounding must not turn "nearly all" into all, nor "a few" into none.
-    return Cell(">99%" if 0.99 < share < 1 else "<1%" if 0 < share < 0.01 else f"{share:.0%}", share)
+    if 0.99 < share < 1:
+        return Cell(">99%", share)
+    if 0 < share < 0.01:
+        return Cell("<1%", share)
+    return Cell(f"{share:.0%}", share)
 
 
 def mark_highest(cells: Iterable[Cell]) -> None:
-    """Within each field. A cell that is alone in its field has beaten nobody, and a zero is never marked."""
+    """Mark the highest value of each field, unless that is zero."""
+    _mark(cells, lambda values: max(values) or None)
+
+
+def mark_lowest(cells: Iterable[Cell]) -> None:
+    """Mark the lowest value of each field."""
+    _mark(cells, min)
+
+
+def _mark(cells: Iterable[Cell], best_of: Callable[[list[float]], float | None]) -> None:
+    """A cell that is alone in its field, beside others, has beaten nobody."""
     fields: dict[int, list[Cell]] = {}
     for cell in cells:
         if cell.value is not None:
             fields.setdefault(cell.field, []).append(cell)
     for rivals in fields.values():
         if len(rivals) > 1 or len(fields) == 1:
-            _mark(rivals, max(cell.value or 0 for cell in rivals) or None)
+            best = best_of([cell.value or 0 for cell in rivals])
+            for cell in rivals:
+                cell.best = cell.value == best
 
 
-def mark_lowest(cells: Iterable[Cell]) -> None:
-    ranked = [cell for cell in cells if cell.value is not None]
-    _mark(ranked, min((cell.value or 0 for cell in ranked), default=None))
-
-
-def _mark(cells: Sequence[Cell], best: float | None) -> None:
-    for cell in cells:
-        cell.best = cell.value == best
+def text_widths(table: Table) -> list[int]:
+    """How many characters each column takes in `as_text`, with the gap to the next."""
+    widths = []
+    for column, heading in enumerate(table.header):
+        texts = {row[column].text for row in table.rows}
+        widths.append(max([_width(heading) + _GAP, *map(_width, texts)]) + _GAP)
+    return widths
 
 
 def as_text(table: Table) -> str:
     """The header and the rows, aligned for a terminal."""
-    from tabulate import tabulate
+    widths = [width - _GAP for width in text_widths(table)]
 
-    alignment = ["left" if column < table.labels else "right" for column in range(len(table.header))]
-    return tabulate(
-        [[printable(cell.text) for cell in row] for row in table.rows],
-        headers=[printable(name).rstrip() for name in table.header],
-        colalign=alignment if table.rows else None,
-        disable_numparse=True,
-    )
+    def line(texts: Iterable[str]) -> str:
+        cells = []
+        for column, text in enumerate(texts):
+            padding = " " * (widths[column] - _width(text))
+            cells.append(printable(text) + padding if column < table.labels else padding + printable(text))
+        return (" " * _GAP).join(cells).rstrip()
+
+    rule = ["-" * width for width in widths]
+    return "\n".join([line(table.header), line(rule), *(line([cell.text for cell in row]) for row in table.rows)])
+
+
+def _width(text: str) -> int:
+    """The columns that a text takes in a terminal."""
+    if text.isascii():
+        return len(text)
+    spacing = [character for character in printable(text) if not unicodedata.combining(character)]
+    return sum(2 if unicodedata.east_asian_width(character) in "WF" else 1 for character in spacing)
 
 
 def plain_table(header: Sequence[str], rows: Iterable[Sequence[object]], labels: int = 1) -> Table:

@@ -6,7 +6,7 @@ The CSV files, the standard report, views and the page all read it, so a new col
 import math
 import re
 import statistics
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from operator import attrgetter
 from typing import Any, Literal
 
@@ -142,9 +142,9 @@ OCCASIONAL_COLUMNS: tuple[Column, ...] = (
 MATRIX_PREFIX = "matrix_"
 
 
-def matrix_columns(rows: Iterable[Row]) -> list[Column]:
-    """A column for each axis of the planners' grids."""
-    axes = sorted({axis for row in rows for axis in row.matrix})
+def matrix_columns(places: Iterable[Mapping[str, str]]) -> list[Column]:
+    """A column for each axis that these places in a grid have."""
+    axes = sorted(set().union(*places))
     return [_matrix_column(axis) for axis in axes]
 
 

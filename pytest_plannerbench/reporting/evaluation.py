@@ -17,7 +17,8 @@ from pytest_plannerbench.results.row import Row, collapse
 from pytest_plannerbench.results.rows import SandboxContents
 from pytest_plannerbench.results.status import FAULTS, Status
 
-_CLAIMED = (Status.SOLVED, Status.INVALID, Status.UNVERIFIED)
+# The statuses of a run whose planner said that it had a plan.
+CLAIMED = (Status.SOLVED, Status.INVALID, Status.UNVERIFIED)
 
 
 class Domain(NamedTuple):
@@ -64,7 +65,7 @@ class Evaluation:
         self.pairs = collapse(self.runs)
         self.scorer = Scorer(self.pairs)
         self.tasks = {pair.task.task_id: pair.task for pair in self.pairs}
-        self.domain_of = _domains(self.tasks)
+        self.domain_of = domains_of(self.tasks)
         self.domains = sorted(set(self.domain_of.values()))
         self.tracks = sorted({domain.track for domain in self.domains})
         self.attempted: dict[str, dict[str, Row]] = {tag: {} for tag in sorted({row.planner for row in self.pairs})}
@@ -115,6 +116,24 @@ class Evaluation:
         return sum([run.solved for run in self.runs if not run.validated])
 
     @cached_property
+    def disturbed(self) -> int:
+        """How many runs say nothing about their planner."""
+        return len([run for run in self.runs if run.disturbed])
+
+    @cached_property
+    def lacks_a_time_limit(self) -> bool:
+        """Whether some solved pair has none, as imported ones may."""
+        return any(not (pair.limits and pair.limits.time_seconds) and pair.solved for pair in self.pairs)
+
+    @cached_property
+    def tasks_in(self) -> dict[Domain, list[str]]:
+        """The task ids of each domain."""
+        task_ids: dict[Domain, list[str]] = {domain: [] for domain in self.domains}
+        for task_id, domain in self.domain_of.items():
+            task_ids[domain].append(task_id)
+        return task_ids
+
+    @cached_property
     def repetitions(self) -> int:
         """How many runs a pair has."""
         return max([run.repetition for run in self.runs], default=1)
@@ -146,7 +165,7 @@ class Evaluation:
         if self.repetitions > 1:
             claimed = sum(map(_mostly_claimed, pairs.values()))
         else:
-            claimed = sum(counts[status] for status in _CLAIMED)
+            claimed = sum(counts[status] for status in CLAIMED)
         return Tally(
             total=Coverage(len(pairs), counts[Status.SOLVED]),
             claimed=claimed,
@@ -163,7 +182,7 @@ def _solved(pairs: dict[str, Row]) -> dict[str, Row]:
 
 
 def _mostly_claimed(pair: Row) -> bool:
-    return 2 * sum(run.status in _CLAIMED for run in pair.runs) > len(pair.runs)
+    return 2 * sum(run.status in CLAIMED for run in pair.runs) > len(pair.runs)
 
 
 class _Origin(NamedTuple):
@@ -175,7 +194,7 @@ class _Origin(NamedTuple):
     folder: str
 
 
-def _domains(tasks: dict[str, Task]) -> dict[str, Domain]:
+def domains_of(tasks: dict[str, Task]) -> dict[str, Domain]:
     """Each task's domain, by task id."""
     places = {
         task_id: (task.track, task.domain, task.suite, task.ipc, domain_id(task)) for task_id, task in tasks.items()

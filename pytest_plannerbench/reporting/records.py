@@ -16,12 +16,8 @@ PAIR_COLUMNS = (
 )  # fmt: skip
 
 
-def load_rows(sandbox_dir: str | os.PathLike[str], *, per_pair: bool = False) -> list[dict[str, Any]]:
-    """A dict for each run that a sandbox was asked for, with the columns of `results.csv`.
-
-    With `per_pair`, one dict stands for all repetitions of a pair, as in `pairs.csv`. Damaged and stale results are
-    MISSING, with the cause under `reason`. `pandas.DataFrame(load_rows("experiment/sandbox"))` makes a table of them.
-    """
+def read_records(sandbox_dir: str | os.PathLike[str], per_pair: bool) -> list[dict[str, Any]]:
+    """A dict for each run of a sandbox, or for each pair."""
     sandbox = Sandbox(os.path.expanduser(sandbox_dir))
     rows = read_rows(sandbox).rows
     if not rows:
@@ -49,7 +45,7 @@ def _columns(rows: Sequence[Row], per_pair: bool) -> dict[str, Sequence[Any]]:
         columns["repetition"] = [None] * len(rows)
         columns.update(zip(PAIR_COLUMNS, zip(*map(_spreads, rows), strict=True), strict=True))
     occasional = {}
-    for column in [*matrix_columns(rows), *OCCASIONAL_COLUMNS]:
+    for column in [*matrix_columns(row.matrix for row in rows), *OCCASIONAL_COLUMNS]:
         values = list(map(column.of, rows))
         if values.count(None) < len(values):
             occasional[column.name] = values

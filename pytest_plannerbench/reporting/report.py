@@ -6,7 +6,7 @@ from typing import Any
 import msgspec
 
 from pytest_plannerbench.common.tables import Table
-from pytest_plannerbench.reporting import comparisons, tables
+from pytest_plannerbench.reporting import comparisons, paired, tables, text
 from pytest_plannerbench.reporting.caveats import caveats
 from pytest_plannerbench.reporting.evaluation import Evaluation
 from pytest_plannerbench.reporting.scorecards import Scorecard, Scores, scorecards
@@ -15,6 +15,8 @@ FORMAT_VERSION = 1
 
 
 class Report:
+    """The standard report. Its tables come in groups, each under the stem of its LaTeX file."""
+
     def __init__(self, evaluation: Evaluation) -> None:
         self.evaluation = evaluation
         self.caveats = caveats(evaluation)
@@ -23,50 +25,67 @@ class Report:
         self.common_runtimes = comparisons.common_runtimes(evaluation)
         repeated = evaluation.planners if evaluation.repetitions > 1 else []
         self.spreads = {tag: comparisons.spread(evaluation.attempted[tag].values()) for tag in repeated}
+        self.mean_coverage = {tag: comparisons.mean_coverage(evaluation.attempted[tag].values()) for tag in repeated}
 
     @cached_property
     def scorecards(self) -> dict[str, Scorecard]:
         return scorecards(self.evaluation)
 
     @cached_property
-    def paired_tests(self) -> list[comparisons.PairedTest]:
-        return comparisons.paired_tests(self.evaluation)
+    def paired_tests(self) -> list[paired.PairedTest]:
+        return paired.paired_tests(self.evaluation)
 
     @cached_property
     def statistics(self) -> dict[str, list[comparisons.DomainStatistic]]:
         return comparisons.domain_statistics(self.evaluation)
 
+    @cached_property
+    def tables(self) -> dict[str, list[Table]]:
+        """Every group of tables, in the order of `results.txt`."""
+        return self.overview() | self.rankings() | self.comparisons() | self.domains()
+
+    @cached_property
+    def tables_text(self) -> str:
+        return text.tables_text([table for group in self.tables.values() for table in group], self.caveats)
+
     def overview(self) -> dict[str, list[Table]]:
-        """Tables go by the stem of their LaTeX file. One that would have no rows is left out."""
+        """Coverage and outcomes."""
         return self._finished(
-            {"coverage": [tables.coverage(self.evaluation)], "outcomes": [tables.outcomes(self.evaluation)]}
+            {
+                "coverage": [tables.coverage(self.evaluation, self.mean_coverage)],
+                "outcomes": [tables.outcomes(self.evaluation), tables.run_outcomes(self.evaluation)],
+            }
         )
 
     def comparisons(self) -> dict[str, list[Table]]:
+        """Runtimes, head-to-head and the spread over repetitions."""
         common = tables.common_runtime(self.evaluation, self.common_runtimes)
         return self._finished(
             {
                 "runtime": [common, tables.own_runtime(self.evaluation, self.own_runtimes)],
-                "head-to-head": [tables.head_to_head(self.head_to_head)],
+                "head-to-head": [tables.head_to_head(self.evaluation, self.head_to_head)],
                 "spread": [tables.spreads(self.spreads)],
             }
         )
 
     def rankings(self) -> dict[str, list[Table]]:
+        """Scores and paired tests."""
         return self._finished(
             {
                 "scores": [tables.scores(self.evaluation, self.scorecards)],
-                "paired-tests": [tables.paired_tests(self.paired_tests)],
+                "paired-tests": [tables.paired_coverage(self.paired_tests), tables.paired_times(self.paired_tests)],
             }
         )
 
     def domains(self) -> dict[str, list[Table]]:
+        """Coverage and statistics per domain."""
         statistics = [tables.statistic(self.evaluation, name, found) for name, found in self.statistics.items()]
         return self._finished(
             {"per-domain-coverage": [tables.per_domain(self.evaluation)], "per-domain-statistics": statistics}
         )
 
     def _finished(self, named: dict[str, list[Table]]) -> dict[str, list[Table]]:
+        """Without the tables that have no rows, and with a mark in each title if plans were taken on trust."""
         mark = ", plans not validated" if self.evaluation.unvalidated else ""
         return {
             name: [msgspec.structs.replace(table, title=table.title + mark) for table in group if table.rows]
@@ -74,6 +93,7 @@ class Report:
         }
 
     def summary_json(self) -> bytes:
+        """The content of `summary.json`."""
         planners = {
             tag: self._planner(tag) | {"status-counts": self.evaluation.tallies[tag].statuses}
             for tag in self.evaluation.attempted
@@ -81,6 +101,7 @@ class Report:
         return self._json({"planners": planners})
 
     def report_json(self) -> bytes:
+        """The content of `report.json`."""
         planners = {tag: self._planner(tag) | self._scored(tag) for tag in self.evaluation.attempted}
         return self._json({"planners": planners, "paired-tests": self.paired_tests, "statistics": self.statistics})
 
@@ -95,6 +116,7 @@ class Report:
             "per-track": tally.per_track,
             "runtime": self.own_runtimes[tag],
             "spread": self.spreads.get(tag),
+            "mean-coverage": self.mean_coverage.get(tag),
         }
 
     def _scored(self, tag: str) -> dict[str, Any]:

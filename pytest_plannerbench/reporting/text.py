@@ -3,52 +3,55 @@
 import textwrap
 from collections.abc import Iterable, Sequence
 
-from msgspec.structs import replace
-
+from pytest_plannerbench.common.listing import first_lines
 from pytest_plannerbench.common.plain_text import printable
-from pytest_plannerbench.common.tables import Table, as_text
+from pytest_plannerbench.common.tables import Table, as_text, text_widths
 from pytest_plannerbench.reporting.evaluation import Evaluation
 from pytest_plannerbench.results.status import Status
 
 WIDTH = 100
+# A sweep that has just begun has tens of thousands of MISSING runs, and results.csv lists them.
+_MOST_MISSING = 100
 
 
 def tables_text(tables: Sequence[Table], caveats: Sequence[str]) -> str:
-    """The caveats hold for all, and stand under the first."""
-    return "\n\n".join(_table(table, caveats if table is tables[0] else ()) for table in tables)
+    """The tables one below the other. The caveats hold for all, and stand under the first."""
+    return "\n\n".join(table_text(table, caveats if table is tables[0] else ()) for table in tables)
+
+
+def table_text(table: Table, caveats: Sequence[str], width: float = WIDTH) -> str:
+    """A table with its title, its notes and these caveats. One that is too wide is set in parts."""
+    grids = "\n\n".join(as_text(part) for part in table.split(text_widths(table), width))
+    notes = dict.fromkeys([*table.notes, *caveats])
+    return "\n".join([_wrapped(table.title, ""), grids, *(_wrapped(note, "") for note in notes)])
 
 
 def findings_text(evaluation: Evaluation, *, most: int | None = None, faults: bool = True) -> str:
     """What somebody has to look into. `most` cuts each list short."""
     contradictions = [found.text for found in evaluation.contradictions]
     sections = [_listing(f"{len(contradictions)} contradiction(s):", contradictions, most)]
-    for status in (Status.INVALID, Status.ERROR, Status.KILLED, Status.MISSING) if faults else ():
-        runs = [run for run in evaluation.faults if run.status is status]
-        # A sweep that has just begun has tens of thousands of MISSING runs, and results.csv lists them.
-        shown = min(most or 100, 100) if status is Status.MISSING else most
-        lines = [f"{run.name}: {run.reason}" if run.reason else run.name for run in runs]
-        sections.append(_listing(f"{len(runs)} {status}:", lines, shown))
+    if faults:
+        sections += [_faults(evaluation, status, most) for status in (Status.INVALID, Status.ERROR, Status.KILLED)]
+        sections.append(_faults(evaluation, Status.MISSING, min(most or _MOST_MISSING, _MOST_MISSING)))
     sections.append(_listing("Notes:", evaluation.notes, most and 3 * most))
     return paragraphs(sections)
 
 
 def paragraphs(texts: Iterable[str]) -> str:
+    """The texts that are not empty, with a blank line between each two."""
     return "\n\n".join(text for text in texts if text)
 
 
-def _table(table: Table, caveats: Sequence[str]) -> str:
-    # tabulate gives a heading two more characters than it has.
-    padded = replace(table, header=[f"{name}  " for name in table.header])
-    grids = "\n\n".join(as_text(part) for part in padded.split(WIDTH, WIDTH))
-    return "\n".join([_wrapped(table.title, ""), grids, *(_wrapped(note, "") for note in [*table.notes, *caveats])])
+def _faults(evaluation: Evaluation, status: Status, most: int | None) -> str:
+    runs = [run for run in evaluation.faults if run.status is status]
+    lines = [f"{run.name}: {run.reason}" if run.reason else run.name for run in runs]
+    return _listing(f"{len(runs)} {status}:", lines, most)
 
 
 def _listing(heading: str, lines: Sequence[str], most: int | None) -> str:
     if not lines:
         return ""
-    shown = [_wrapped(line, "  ") for line in lines[:most]]
-    rest = [f"  ... and {len(lines) - len(shown)} more"] if len(shown) < len(lines) else []
-    return "\n".join([heading, *shown, *rest])
+    return "\n".join([heading, *(_wrapped(line, "  ") for line in first_lines(lines, most))])
 
 
 def _wrapped(text: str, indent: str) -> str:

@@ -41,6 +41,8 @@ class Sweep:
         self.settings = Settings(**{"timelimit": 100.0, "memorylimit": 2048} | settings)
         self.tasks, self.expected, self.optimal = {}, {}, set()
         self.program = FINGERPRINT.program
+        self.duplicates = []
+        self.matrix = {}
 
     def ask(self, tag, name, track="classical", bounds=None, ipc=None):
         folder, _, instance = name.rpartition("/")
@@ -59,7 +61,9 @@ class Sweep:
             status=Status(status),
             reason=None if status == "SOLVED" else given.get("reason", "as scripted"),
             task=TaskInfo(task.task_id, task.suite, task.domain, task.instance, task.track, task.ipc),
-            planner=PlannerInfo(tag, "scripted"),
+            planner=PlannerInfo(tag, "scripted", matrix=self.matrix.get(tag, {})),
+            imported_from=given.get("imported_from"),
+            reused_from=given.get("reused_from"),
             limits=self.settings.limits,
             run=RunInfo(**{"host": "here", "cpu_model": "Z80", "repetition": given.get("k", 1)} | given.get("run", {})),
             timings=Timings(total_seconds=seconds, cpu_seconds=seconds / 2),
@@ -88,9 +92,13 @@ class Sweep:
         manifest = Manifest(
             format_version=1,
             settings=self.settings,
-            planners=[Planner(tag, command=("scripted",), optimal=tag in self.optimal) for tag in tags],
+            planners=[
+                Planner(tag, command=("scripted",), optimal=tag in self.optimal, matrix=self.matrix.get(tag, {}))
+                for tag in tags
+            ],
             expected={tag: list(ids) for tag, ids in self.expected.items()},
             tasks=list(self.tasks.values()),
+            duplicates=self.duplicates,
             digests=Digests(
                 dict.fromkeys(tags, "planner"),
                 dict.fromkeys(tags, self.program),

@@ -1,14 +1,13 @@
 """The figures, measured as matplotlib lays them out."""
 
-from itertools import combinations
-
 import matplotlib.style
 import pytest
+from reporting.pictures import assert_tidy
 from reporting.sweeps import HOSTILE_NAMES, Sweep, random_sweep
 
 from pytest_plannerbench.reporting.evaluation import Evaluation
-from pytest_plannerbench.reporting.figure_set import OVERVIEWS, FigureSet
-from pytest_plannerbench.reporting.figures import bars, scatter, style, survival
+from pytest_plannerbench.reporting.figure_set import OVERVIEWS, FigureSet, standard_drawings
+from pytest_plannerbench.reporting.figures import figure_of, style
 from pytest_plannerbench.results.rows import read_rows
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning")
@@ -22,6 +21,10 @@ def _settings():
 
 def evaluated(sweep):
     return Evaluation(read_rows(sweep.save()))
+
+
+def drawing(sweep, name):
+    return standard_drawings(evaluated(sweep), {"A-vs-B": ("A", "B")})[name]()
 
 
 def narrow(root):
@@ -57,34 +60,17 @@ SWEEPS = {
 }
 
 
-def tick_boxes(axis):
-    low, high = sorted(axis.get_view_interval())
-    ticks = [tick for tick in axis.get_major_ticks() + axis.get_minor_ticks() if low <= tick.get_loc() <= high]
-    return [tick.label1.get_window_extent() for tick in ticks if tick.label1.get_text()]
-
-
 @pytest.mark.parametrize("name", SWEEPS)
 def test_nothing_overprints_or_leaves_the_figure(tmp_path, name):
     evaluation = evaluated(SWEEPS[name](tmp_path))
-    drawings = (survival.by_time, survival.by_time_and_track, survival.by_memory, bars.coverage, bars.outcomes)
-    figures = [draw(evaluation) for draw in drawings]
-    if len(tags := sorted(evaluation.planners)) > 1:
-        figures += [draw(evaluation, tags[0], tags[1]) for draw in (scatter.runtime, scatter.cost)]
-    for figure in figures:
-        figure.draw_without_rendering()
-        width, height = figure.get_size_inches()
-        drawn = figure.get_tightbbox()
-        assert min(drawn.x0, drawn.y0, width - drawn.x1, height - drawn.y1) > -0.01
-        for axes in figure.axes:
-            assert not any(legend.get_window_extent().overlaps(axes.get_tightbbox()) for legend in figure.legends)
-            assert len(tick_boxes(axes.xaxis)) >= 2
-            for axis in (axes.xaxis, axes.yaxis):
-                assert not any(a.overlaps(b) for a, b in combinations(tick_boxes(axis), 2))
+    tags = sorted(evaluation.planners)
+    for make in standard_drawings(evaluation, {"two": tags[:2]} if len(tags) > 1 else {}).values():
+        assert_tidy(figure_of(make()))
 
 
 def test_twelve_series_differ_in_every_way_and_use_no_outcome_s_colour():
     looks = [style.series(index) for index in range(12)]
-    assert [len(set(values)) for values in zip(*looks, strict=True)] == [12] * 4
+    assert [len(set(values)) for values in zip(*looks, strict=True)] == [12] * 3
     assert not set(style.SERIES_COLOURS) & {colour for colour, _ in style.OUTCOME_STYLES.values()}
 
 
@@ -92,41 +78,52 @@ def test_a_survival_line_rises_at_each_first_plan(sweep):
     sweep.add("A", "d/p1", seconds=50, plans=[(2, True, 12), (40, True, 10)])
     sweep.add("A", "d/p2", seconds=7)
     sweep.add("A", "d/p3", "INVALID", seconds=3)
-    (line,) = survival.by_time(evaluated(sweep)).axes[0].lines
-    points = list(zip(*line.get_data(), strict=True))
-    assert [min(x for x, y in points if y == count) for count in (1, 2)] == [2, 7]
-    assert points[-1] == (100, 2)
+    survival = drawing(sweep, "survival")
+    (curve,) = survival.panels[""]
+    assert (curve.start, curve.steps) == (0, [(2, 1), (7, 2)])
+    assert survival.x.high == 100
 
 
-def test_a_failure_is_hollow_on_the_cutoff_and_unsupported_is_not_drawn(sweep):
+def test_a_planner_without_values_gets_no_line_that_says_it_solved_nothing(sweep):
+    sweep.add("A", "d/p")
+    sweep.add("B", "d/p", memory=None)
+    survival = drawing(sweep, "memory-survival")
+    assert [curve.name for curve in survival.panels[""]] == ["A"]
+    assert "no value for B" in survival.caption
+
+
+def test_a_failure_is_hollow_in_its_band_and_unsupported_is_not_drawn(sweep):
     for number, status in enumerate(["SOLVED", "MEMOUT", "UNSUPPORTED"]):
         sweep.add("A", f"d/p{number}", seconds=number + 1)
         sweep.add("B", f"d/p{number}", status, seconds=5)
-    figure = scatter.runtime(evaluated(sweep), "A", "B")
-    dots = [line for line in figure.axes[0].lines if line.get_marker() == "o"]
-    drawn = {line.get_markerfacecolor() == "none": line.get_xydata().tolist() for line in dots}
-    assert drawn == {False: [[1, 5]], True: [[2, 100]]}
-    assert "1 unsupported" in figure.get_supxlabel()
+    scatter = drawing(sweep, "runtime-A-vs-B")
+    assert scatter.groups[0].points == [(1, 5), (2, "unsolved")]
+    assert "Not drawn: 1 unsupported" in scatter.caption
+    dots = [line for line in figure_of(scatter).axes[0].lines if line.get_marker() == "o"]
+    assert {line.get_fillstyle(): bool(line.get_ydata()[0] > 1) for line in dots} == {"full": False, "none": True}
 
 
 def test_a_cost_beyond_any_axis_is_counted_and_not_drawn(sweep):
     sweep.add("A", "d/p", cost=1e308, maximize=True)
     sweep.add("B", "d/p", cost=1, maximize=True)
-    assert "1 too large" in scatter.cost(evaluated(sweep), "A", "B").get_supxlabel()
+    assert "1 too large" in drawing(sweep, "cost-A-vs-B").caption
 
 
-def test_a_cost_of_zero_does_not_squeeze_the_small_costs_together(tmp_path):
-    figure = scatter.cost(evaluated(wide(tmp_path)), "A", "B")
-    figure.draw_without_rendering()
-    (two, _), (forty, _) = figure.axes[0].transData.transform([(2, 2), (40, 40)])
-    assert forty - two > figure.dpi / 10
+def test_negative_costs_do_not_squeeze_the_small_costs_together(tmp_path):
+    (dots,) = [
+        line for line in figure_of(drawing(wide(tmp_path), "cost-A-vs-B")).axes[0].lines if line.get_marker() == "o"
+    ]
+    _, _, two, forty, _ = dots.get_xdata()
+    assert forty - two > 0.05
 
 
-def test_a_cost_plot_s_title_speaks_only_of_tasks_that_both_attempted(sweep):
+def test_a_cost_plot_s_caption_speaks_only_of_tasks_that_both_attempted(sweep):
     sweep.add("A", "d/p")
     sweep.add("B", "d/p")
     sweep.add("A", "e/p", maximize=True)
-    assert scatter.cost(evaluated(sweep), "A", "B").axes[0].get_title() == "plan cost"
+    assert "maximised" not in drawing(sweep, "cost-A-vs-B").caption
+    sweep.add("B", "e/p", maximize=True)
+    assert "1 task(s) is maximised" in drawing(sweep, "cost-A-vs-B").caption
 
 
 def test_many_planners_are_drawn_against_one(sweep):
@@ -150,7 +147,7 @@ def test_any_two_names_give_a_file_name_of_their_own(sweep):
 
 def test_figures_stay_only_while_they_show_the_tables_numbers(sweep):
     def files():
-        return {path.name for path in plots.glob("[!.]*")}
+        return {path.name for path in plots.glob("[!.]*") if ".caption." not in path.name}
 
     plots = sweep.sandbox.report_dir / "plots"
     sweep.add("A", "d/p")
@@ -167,6 +164,9 @@ def test_figures_stay_only_while_they_show_the_tables_numbers(sweep):
     del sweep.expected["B"]
     assert sweep.command("report", "--formats", "SVG") == 0
     assert files() == {"survival-final.pdf", *(f"{name}.svg" for name in OVERVIEWS)}
+    sweep.report()
+    assert sweep.read("report/index.html").count("data:image/png") == 5
     sweep.add("A", "d/p", seconds=9)
     sweep.report()
-    assert files() == {"survival-final.pdf"}
+    assert files() == {"survival-final.pdf", "coverage-per-track.svg", "memory-survival.svg", "outcomes.svg"}
+    assert not (plots / "survival.caption.txt").exists()

@@ -30,7 +30,7 @@ def test_a_row_holds_what_the_result_says(sweep):
     assert (row.planner, row.task.instance, row.status, row.engine) == ("A", "p", "SOLVED", "scripted")
     assert (row.cost, row.plan_length, row.plan_seconds, row.total_seconds, row.cpu_seconds) == (7, 2, 3, 8, 4)
     assert (row.peak_memory_mb, row.stats, row.host, row.cpu_model) == (12, {"n": 4}, "here", "Z80")
-    assert (row.validated, row.older, row.fingerprint, row.result_file) == (True, False, FINGERPRINT, str(path))
+    assert (row.validated, row.imported_from, row.fingerprint, row.result_file) == (True, None, FINGERPRINT, str(path))
 
 
 def test_the_first_plan_is_the_first_valid_one_on_the_limit_s_clock(tmp_path):

@@ -6,16 +6,16 @@ import numpy
 import pytest
 from scipy import stats
 
-from pytest_plannerbench.reporting.significance import bootstrap_interval, mcnemar
+from pytest_plannerbench.reporting.significance import bootstrap_interval, sign_test
 
 
 @pytest.mark.parametrize(("a", "b"), [(0, 1), (0, 6), (3, 3), (4, 3), (12, 2), (40, 61), (2400, 2600), (0, 2000)])
 def test_mcnemar_is_the_exact_binomial_test(a, b):
-    assert mcnemar(a, b) == pytest.approx(stats.binomtest(a, a + b).pvalue, rel=1e-9)
+    assert sign_test(a, b) == pytest.approx(stats.binomtest(a, a + b).pvalue, rel=1e-9)
 
 
 def test_planners_that_never_differ_are_not_different():
-    assert mcnemar(0, 0) == 1
+    assert sign_test(0, 0) == 1
 
 
 @pytest.mark.parametrize("count", [8, 100, 129, 256, 257, 1000])

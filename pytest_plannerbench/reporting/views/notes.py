@@ -1,0 +1,124 @@
+"""The sentences that say how a view's numbers were worked out."""
+
+from collections.abc import Sequence
+
+from pytest_plannerbench.common.listing import first_few
+from pytest_plannerbench.common.tables import number
+from pytest_plannerbench.reporting.comparisons import mean_coverage
+from pytest_plannerbench.reporting.significance import FEWEST_FOR_AN_INTERVAL, p_text
+from pytest_plannerbench.reporting.views.differences import Difference
+from pytest_plannerbench.reporting.views.planners import VIRTUAL_MARK, Lineup
+from pytest_plannerbench.reporting.views.values import Results, Values
+
+AGGREGATES = {
+    "sum": "sum", "mean": "mean", "median": "median", "geomean": "geometric mean", "min": "minimum", "max": "maximum",
+}  # fmt: skip
+
+
+def attribute_notes(results: Results, shown: Sequence[Values]) -> list[str]:
+    """What a table of these attributes covers."""
+    notes = ["In brackets is the number of tasks behind a row."]
+    common = [values.attribute.label for values in shown if values.attribute.over == "common"]
+    if common:
+        subject = "Only" if len(common) == len(shown) else f"For {', '.join(common)}, only"
+        notes.append(f"{subject} tasks count that every planner here solved and has a value for.")
+    for values in shown:
+        found = [formula_note(results, values), _floor(values), _gaps(results, values), _meaning(results, values)]
+        notes += filter(None, found)
+    return list(dict.fromkeys(notes))
+
+
+def formula_note(results: Results, values: Values) -> str | None:
+    formula = results.design.vocabulary.formula_of(values.attribute)
+    return formula and f"{values.attribute.label} = {formula}; a task has no value where that is not defined."
+
+
+def virtual_notes(lineup: Lineup, tags: Sequence[str] | None = None) -> list[str]:
+    """What each virtual planner is made of; with `tags`, only those among them."""
+    notes = []
+    for tag, virtual in lineup.virtual.items():
+        if tags is not None and tag not in tags:
+            continue
+        if virtual.best_of:
+            members = first_few([lineup.name_of(member) for member in virtual.best_of], 8)
+            how = f"on each task and attribute, the best of {members}"
+        else:
+            turns = [f"{lineup.name_of(member)} for {seconds:g} s" for member, seconds in virtual.in_turn.items()]
+            how = f"{', then '.join(turns)}, until one has a plan; its statistics are that one's"
+        notes.append(f"{VIRTUAL_MARK} {lineup.shown[tag].text} is virtual and was never run: {how}.")
+    return notes
+
+
+def comparison_notes(lineup: Lineup, compared: Sequence[tuple[Values, Difference]], family: int) -> list[str]:
+    """A sentence for each comparison, and one on the method. `family` is how many comparisons the view makes."""
+    if not compared:
+        return []
+    several = len({values.attribute.name for values, _ in compared}) > 1
+    notes = []
+    for values, found in compared:
+        better, worse = ("better", "worse") if values.attribute.better else ("higher", "lower")
+        subject = f"{lineup.name_of(found.b)} against {lineup.name_of(found.a)}"
+        if several:
+            subject += f", {values.attribute.label}"
+        domains = (
+            f"{better} in {found.domains_better} and {worse} in {found.domains_worse} of {found.domains} domain(s)"
+        )
+        notes.append(f"{subject}: {domains}, p {_p(found.p_value_holm)}{_effect(values, found)}.")
+    correction = f", with Holm's correction for the view's {family} comparisons" if family > 1 else ""
+    method = f"Columns count tasks; p is a two-sided sign test on domains{correction}."
+    if any(found.effect_interval for _, found in compared):
+        method += f" Intervals (95%) resample domains, and need {FEWEST_FOR_AN_INTERVAL}."
+    return [*notes, method]
+
+
+def _p(value: float) -> str:
+    text = p_text(value)
+    return text.replace("<", "< ") if text.startswith("<") else f"= {text}"
+
+
+def _effect(values: Values, found: Difference) -> str:
+    if found.effect_interval is None:
+        return ""
+    low, high = (number(end).text for end in found.effect_interval)
+    what = "ratio" if values.attribute.aggregate == "geomean" else "difference"
+    return f"; {what} {number(found.effect).text} [{low}, {high}]"
+
+
+def _floor(values: Values) -> str | None:
+    if values.attribute.aggregate != "geomean":
+        return None
+    lifted = sum(value < values.floor for counted in values.counted.values() for value in counted.values())
+    return (
+        f"The geometric mean of {values.attribute.label} lifts values to a floor of {values.floor:g} ({lifted} here)."
+    )
+
+
+def _gaps(results: Results, values: Values) -> str | None:
+    lineup = results.design.lineup
+    empty = [lineup.name_of(tag) for tag, known in values.known.items() if not known]
+    if empty:
+        return f"There is no value of {values.attribute.label} for {first_few(empty, 5)}."
+    if any(len(counted) < len(values.task_ids) for counted in values.counted.values()):
+        return "A value that rests on fewer tasks than its row has its own count."
+    return None
+
+
+def _meaning(results: Results, values: Values) -> str | None:
+    """What a reader must know of some built-in attributes."""
+    name = values.attribute.name
+    evaluation = results.evaluation
+    if name in ("quality_score", "time_score"):
+        return "Scores are against the best that is known, from any real planner of the experiment."
+    if name == "agile_score" and evaluation.lacks_a_time_limit:
+        return "Where no time limit is recorded, a solved task has an agile score of 1."
+    if values.attribute.follows_metric and not results.maximised.isdisjoint(values.task_ids):
+        count = len(results.maximised.intersection(values.task_ids))
+        return f"The metric of {count} task(s) is maximised, so a higher cost is better there."
+    if name == "coverage" and evaluation.repetitions > 1:
+        means = [
+            f"{planner.text} {mean_coverage(results.pairs[tag].values()).text}"
+            for tag, planner in results.design.lineup.shown.items()
+            if not planner.virtual
+        ]
+        return f"Mean coverage of a repetition, with its standard deviation: {'; '.join(means)}."
+    return None
