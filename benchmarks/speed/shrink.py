@@ -18,7 +18,7 @@ from pytest_plannerbench.experiment.details import Settings
 from pytest_plannerbench.experiment.planner import planner_from
 from pytest_plannerbench.shrinking.checks import PlannerCheck
 
-SETTINGS = Settings(timelimit=20, memorylimit=2048)
+SETTINGS = Settings(timelimit=5, memorylimit=2048)
 PLANTED = """import os, signal, sys
 text = " ".join(open(sys.argv[1]).read().lower().split())
 if "(connected loc-x3-y4 loc-x3-y5)" in text and "(visited loc-x6-y2)" in text:

@@ -1,14 +1,15 @@
 """Decides which candidate to try next: many steps at once, then half of them, down to single ones."""
 
-from collections.abc import Callable, Iterator, Sequence
-from itertools import islice
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from itertools import cycle, islice
 
 from pytest_plannerbench.shrinking.candidates import Candidate, Layout, Standard, candidate_of
 from pytest_plannerbench.shrinking.checks import Check, Observation
 from pytest_plannerbench.shrinking.failure import Failure
-from pytest_plannerbench.shrinking.text.editing import edited
+from pytest_plannerbench.shrinking.text.editing import Edits, edited
 from pytest_plannerbench.shrinking.text.reductions import REDUCTIONS, Reduction, joined
-from pytest_plannerbench.shrinking.trials import TaskFiles, Trials
+from pytest_plannerbench.shrinking.text.tree import Node
+from pytest_plannerbench.shrinking.trials import Trials
 
 # Hears of each candidate that has been judged: the kind of step, and the candidate if it was kept.
 Listener = Callable[[str, Candidate | None, Observation], None]
@@ -31,25 +32,26 @@ class Search:
         self._trials = trials
         self._listener = listener
         self._standard = Standard(start)
+        # The steps that were tried alone. One that was kept cannot come up again.
+        self._refused: set[Hashable] = set()
 
     def run(self) -> None:
-        # For each reduction, the task as it left it last.
-        left: dict[Reduction, TaskFiles] = {}
+        # How many reductions in a row have left the task as it was.
         settled = 0
-        while True:
-            for reduction in REDUCTIONS:
-                before = self.best
-                # On a task much like the last, few steps will work, and halving would double the runs.
-                singly = reduction in left and 2 * _size(before.files) > _size(left[reduction])
-                self._apply(reduction, singly)
-                left[reduction] = self.best.files
-                settled = settled + 1 if self.best is before else 0
-                if settled == len(REDUCTIONS):
-                    return
+        for reduction in cycle(REDUCTIONS):
+            before = self.best
+            self._apply(reduction)
+            settled = settled + 1 if self.best is before else 0
+            if settled == len(REDUCTIONS):
+                return
 
-    def _apply(self, reduction: Reduction, singly: bool) -> None:
-        """Take those of the reduction's steps that keep the failure."""
-        steps = reduction.steps(self.best.tree)
+    def _apply(self, reduction: Reduction) -> None:
+        """Take those of the reduction's steps that keep the failure.
+
+        A step that has lost the failure before is likely to do so again, so it comes last and is tried alone.
+        """
+        steps = sorted(reduction.steps(self.best.tree), key=self._was_refused)
+        fresh = sum(not self._was_refused(step) for step in steps)
         made: dict[range, Candidate | None] = {}
 
         def candidate_for(chunk: range) -> Candidate | None:
@@ -60,14 +62,16 @@ class Search:
                 made[chunk] = candidate if is_worth_a_run else None
             return made[chunk]
 
-        # A stack of the runs of steps that are yet to be tried.
-        everything = range(len(steps))
-        pending = [range(index, index + 1) for index in reversed(everything)] if singly else [everything]
+        # A stack of the ranges of steps that are yet to be tried.
+        pending = [range(index, index + 1) for index in reversed(range(fresh, len(steps)))]
+        pending.append(range(fresh))
         while pending:
             chunk = pending.pop()
             candidate = candidate_for(chunk)
             del made[chunk]
             pending += _halves(chunk)
+            if len(chunk) == 1:
+                self._refused.add(_identity(steps[chunk.start]))
             if candidate is None:
                 continue
             ahead = islice(filter(None, map(candidate_for, _if_all_are_refused(pending))), self._trials.jobs - 1)
@@ -78,6 +82,14 @@ class Search:
                 pending = [each for each in pending if each.start not in chunk]
                 made.clear()
             self._listener(reduction.name, candidate if is_kept else None, observation)
+
+    def _was_refused(self, step: Edits) -> bool:
+        return _identity(step) in self._refused
+
+
+def _identity(step: Edits) -> Hashable:
+    """What a step does, in a form that is equal for the same step on a later tree."""
+    return tuple((key, edit.word if isinstance(edit, Node) else edit) for key, edit in step.items())
 
 
 def _halves(chunk: range) -> list[range]:
@@ -94,7 +106,3 @@ def _if_all_are_refused(pending: Sequence[range]) -> Iterator[range]:
         chunk = stack.pop()
         yield chunk
         stack += _halves(chunk)
-
-
-def _size(files: TaskFiles) -> int:
-    return len(files.domain) + len(files.problem)
