@@ -42,7 +42,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--problem", metavar="FILE")
     add("--output-dir", default="shrunk", metavar="DIR", help="where the small task goes (default: shrunk)")
     add("--against", metavar="FILE[::TAG]", help="a planner whose valid plan contradicts this one's claim")
-    add("--against-revision", metavar="REV", help="or this planner itself, built from another revision of its `source`")
+    add("--against-revision", metavar="REV", help="keep a plan that is lost or worse since this revision of `source`")
     add("--keep-if", metavar="COMMAND", help="your own test: a shell line that exits 0 if {domain} and {problem} fail")
     add("--jobs", type=positive(int), default=1, metavar="N", help="how many runs at a time (default: 1)")
     add("--budget", type=positive(parse_seconds), metavar="TIME", help="stop after this long, such as 10m")
@@ -112,7 +112,7 @@ def _check(
         witness = _at_revision(planner, options.against_revision)
     planners = built([planner, witness] if witness else [planner], settings)
     require_planners(planners)
-    return PlannerCheck(planners[0], settings, seed, planners[1] if witness else None)
+    return PlannerCheck(planners[0], settings, seed, planners[1] if witness else None, bool(options.against_revision))
 
 
 def _at_revision(planner: Planner, revision: str) -> Planner:
@@ -131,4 +131,4 @@ def _with_flags(settings: Settings, options: argparse.Namespace) -> Settings:
         "time_step": options.time_step,
     }
     given = {name: value for name, value in flags.items() if value is not None}
-    return replace(settings, validate_plans=True, cores=None, **given)
+    return replace(settings, validate_plans=True, **given)

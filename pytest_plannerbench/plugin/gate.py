@@ -21,7 +21,7 @@ from pytest_plannerbench.regression.gate import Gate
 from pytest_plannerbench.regression.hardware import reference_for, reference_here
 from pytest_plannerbench.regression.measurement import Key, Measurement, Policies
 from pytest_plannerbench.regression.reruns import Recording, Reruns, Ruling, most_runs
-from pytest_plannerbench.regression.rule import Kind, verdict_of
+from pytest_plannerbench.regression.rule import Kind, has_worse_plan, verdict_of
 from pytest_plannerbench.regression.update import require_updatable
 from pytest_plannerbench.results.result import Result
 
@@ -132,8 +132,14 @@ class GatedSweep(_BaselineSweep):
         if len(results) > 1:
             text += f"\nIt was run {len(results)} times: {', '.join(map(_attempt, results))}."
         before = self._baseline.runs.get(_key(pair))
-        good_commit = self._baseline.commits.get(pair.planner.tag)
-        return Regression(text, before is not None, good_commit, self.config.getoption("--tasks-dir") or ())
+        policy = self.gate.policies[pair.planner.tag]
+        return Regression(
+            text,
+            is_in_baseline=before is not None,
+            has_worse_plan=before is not None and has_worse_plan(before, self._ruling.measurement, policy),
+            good_commit=self._baseline.commits.get(pair.planner.tag),
+            tasks_dirs=self.config.getoption("--tasks-dir") or (),
+        )
 
     def conclude(self, session: Baseline, data: _ItemData, sharded: bool) -> Summary:
         vanished = set() if self._loaded.frozen else self._baseline.runs.keys() - self.keys()

@@ -37,6 +37,8 @@ class Regression(NamedTuple):
     text: str
     # False for a fault on a task that the baseline does not know.
     is_in_baseline: bool
+    # Whether a plan was lost or has got worse, as opposed to the run's being slower.
+    has_worse_plan: bool
     # The commit at which the baseline was recorded, if it says.
     good_commit: str | None
     # The session's `--tasks-dir`, without which `bisect` would not find the task.
@@ -108,13 +110,14 @@ def _next_steps(
     yield "reproduce", reproduction(pair, settings)
 
     has_source = pair.planner.source is not None
-    good_commit = regression.good_commit if regression and has_source else None
-    # A slower run or a worse plan is nothing to shrink, unless the planner claims that there is no better one.
+    # A slower run is nothing to shrink, and a worse plan only beside the revision or the planner that has a better one.
     makes_claim = result.status is Status.UNSOLVABLE or (result.status is Status.SOLVED and pair.planner.optimal)
     if result.status in FAULTS:
         yield "shrink", _shrink_command(pair, files, None)
-    elif makes_claim:
-        yield "shrink", _shrink_command(pair, files, good_commit)
+    elif regression and regression.has_worse_plan and has_source and regression.good_commit:
+        yield "shrink", _shrink_command(pair, files, regression.good_commit)
+    elif regression and regression.has_worse_plan and makes_claim:
+        yield "shrink", _shrink_command(pair, files, None)
     if regression and regression.is_in_baseline and has_source:
         yield "bisect", _bisect_command(pair, result, regression)
 

@@ -19,7 +19,7 @@ from pytest_plannerbench.results.result import Result
 from pytest_plannerbench.results.sandbox import Sandbox
 from pytest_plannerbench.running.availability import problem_with, require_planners
 from pytest_plannerbench.running.builds import BuildFailed, built_at, repository_of
-from pytest_plannerbench.running.solve import solve_pair
+from pytest_plannerbench.running.solve import Solver
 
 _SHORT_HASH = 12
 
@@ -68,12 +68,13 @@ class Bisection:
     def __init__(self, planner: Planner, pairs: Sequence[Pair], settings: Settings, say: Callable[[str], None]) -> None:
         self._planner = planner
         self._pairs = pairs
-        self._settings = replace(settings, cores=None)
+        self._settings = settings
         self._say = say
         self._policy = Policies(settings.regression, [planner])[planner.tag]
         self._repository = repository_of(planner, settings, say)
         self._probes: list[_Probe] = []
         self._rulings: dict[str, dict[str, Ruling]] = {}
+        self._solvers: dict[str | None, Solver] = {}
 
     def run(self, good_revision: str, bad_revision: str) -> Answer:
         good = self._commit_of("--good", good_revision)
@@ -210,9 +211,13 @@ class Bisection:
 
     def _solve(self, planner: Planner, pair: Pair) -> Result:
         """One run, in a sandbox of its own, so that the experiment's results stay as they are."""
+        assert planner.source
+        if planner.source.commit not in self._solvers:
+            self._solvers[planner.source.commit] = Solver(planner, self._settings)
+        solver = self._solvers[planner.source.commit]
         with tempfile.TemporaryDirectory(prefix="plannerbench-") as scratch:
             files = Sandbox(scratch).files(planner.tag, pair.task.task_id, pair.repetition)
-            return solve_pair(replace(pair, planner=planner), self._settings, files, scratch=scratch)
+            return solver.solve(replace(pair, planner=planner), files, scratch=scratch)
 
     def _built(self, commit: str) -> Planner:
         return built_at(self._planner, commit, self._settings, self._say)

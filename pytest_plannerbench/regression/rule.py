@@ -79,6 +79,13 @@ def judge(
     return findings
 
 
+def has_worse_plan(before: Measurement, now: Measurement, policy: Policy) -> bool:
+    """Whether a solved task now has no plan or a worse one, and neither a limit nor noise can be why."""
+    only_cost = Policy(time=Tolerance(check=False), cost=policy.cost)
+    worse = regressions(judge(before, now, only_cost, {}))
+    return before.solved and any(not finding.noisy for finding in worse)
+
+
 def _fault(before: Measurement | None, now: Measurement) -> Finding:
     """The finding on a run that is INVALID, ERROR, KILLED or MISSING now."""
     if before and before.status is now.status:

@@ -13,11 +13,15 @@ from pytest_plannerbench.common.errors import UserError
 from pytest_plannerbench.experiment.details import Settings
 from pytest_plannerbench.experiment.pair import Pair
 from pytest_plannerbench.experiment.planner import Planner
+from pytest_plannerbench.experiment.task import Task
+from pytest_plannerbench.regression.measurement import Policies, measure
+from pytest_plannerbench.regression.rule import has_worse_plan
 from pytest_plannerbench.results.result import Result
-from pytest_plannerbench.results.row import row_of
+from pytest_plannerbench.results.row import Row, row_of
 from pytest_plannerbench.results.sandbox import Sandbox
 from pytest_plannerbench.results.status import Status
-from pytest_plannerbench.running.solve import lone_task, solve_pair
+from pytest_plannerbench.running.program_stamp import ProgramStamp, stamp_of
+from pytest_plannerbench.running.solve import Solver, lone_task
 from pytest_plannerbench.shrinking.failure import Failure, failure_of, refutes
 
 DOMAIN_FILE = "domain.pddl"
@@ -56,30 +60,56 @@ class PlannerCheck(msgspec.Struct, frozen=True):
     settings: Settings
     seed: int = 1
     witness: Planner | None = None
+    # The witness is an earlier revision of the planner, so any plan that is lost or worse counts, as in the gate.
+    witness_is_earlier: bool = False
     # The witness's time limit, where it is not the planner's.
     witness_seconds: float | None = None
+    # Once it is known, the status that the witness contradicts.
+    sought: Status | None = None
+    # What the two planners' programs are, by file and tag. Finding that out once saves time on every run.
+    stamps: dict[tuple[str, str], ProgramStamp] = {}
 
     def observe(self, folder: Path, task_words: frozenset[str]) -> Observation:
         task = lone_task(folder / DOMAIN_FILE, folder / PROBLEM_FILE)
-        result, output = _solve(Pair(self.planner, task, self.seed), self.settings, folder)
-        text = _outcome(result)
-        makes_claim = result.status is Status.UNSOLVABLE or (result.status is Status.SOLVED and self.planner.optimal)
-        if not (makes_claim and self.witness):
-            return Observation(failure_of(result, output, task_words), text, (result,))
+        result, output = self._solve(self.planner, task, self.settings, folder)
+        failure = failure_of(result, output, task_words)
+        if failure or not (self.witness and self._is_contestable(result)):
+            return Observation(failure, _outcome(result), (result,))
 
         settings = replace(self.settings, timelimit=self.witness_seconds or self.settings.timelimit)
-        evidence, _ = _solve(Pair(self.witness, task, self.seed), settings, folder)
-        if refutes(row_of(evidence, task), row_of(result, task), self.settings.epsilon):
-            failure = Failure("false-optimum" if result.status is Status.SOLVED else "false-proof")
-            return Observation(failure, f"{text}, but {_outcome(evidence)}", (result, evidence))
-        return Observation(None, f"{text}, and {_outcome(evidence)}", (result, evidence))
+        evidence, _ = self._solve(self.witness, task, settings, folder)
+        failure = self._contradiction(row_of(result, task), row_of(evidence, task))
+        text = f"{_outcome(result)}, {'but' if failure else 'and'} {_outcome(evidence)}"
+        return Observation(failure, text, (result, evidence))
+
+    def _is_contestable(self, result: Result) -> bool:
+        """Whether the witness could contradict this result, which saves its run where it could not."""
+        if self.sought:
+            return result.status is self.sought
+        if self.witness_is_earlier:
+            return result.status not in (Status.TIMEOUT, Status.MEMOUT)
+        return result.status is Status.UNSOLVABLE or (result.status is Status.SOLVED and self.planner.optimal)
+
+    def _contradiction(self, claim: Row, evidence: Row) -> Failure | None:
+        if refutes(evidence, claim, self.settings.epsilon):
+            return Failure("false-optimum" if claim.solved else "false-proof")
+        policy = Policies(self.settings.regression, [self.planner])[self.planner.tag]
+        if self.witness_is_earlier and has_worse_plan(measure(evidence, policy), measure(claim, policy), policy):
+            return Failure("regression", (claim.status,))
+        return None
+
+    def _solve(self, planner: Planner, task: Task, settings: Settings, folder: Path) -> tuple[Result, str]:
+        key = (planner.config_file, planner.tag)
+        if key not in self.stamps:
+            self.stamps[key] = stamp_of(planner)
+        return _solve(Solver(planner, settings, self.stamps[key]), Pair(planner, task, self.seed), folder)
 
     def hurried(self, original: Observation) -> "PlannerCheck":
         own, *witness = (_shorter_limit(result) for result in original.results)
         settings = replace(self.settings, timelimit=own)
         if not witness:
             return replace(self, settings=settings, witness=None)
-        return replace(self, settings=settings, witness_seconds=witness[0])
+        return replace(self, settings=settings, witness_seconds=witness[0], sought=original.results[0].status)
 
 
 class CommandCheck(msgspec.Struct, frozen=True):
@@ -97,7 +127,8 @@ class CommandCheck(msgspec.Struct, frozen=True):
         script.write_bytes(os.fsencode(f"cd {shlex.quote(self.directory)} || exit\n{line}\n"))
         shell = Planner("keep-if", config_file=str(script), command=("sh", str(script)))
         task = lone_task(folder / DOMAIN_FILE, folder / PROBLEM_FILE)
-        result, output = _solve(Pair(shell, task), replace(self.settings, validate_plans=False), folder)
+        solver = Solver(shell, replace(self.settings, validate_plans=False))
+        result, output = _solve(solver, Pair(shell, task), folder)
         code = result.run.exit_code
         if code in _NOT_STARTED:
             said = output.strip().rpartition("\n")[2]
@@ -116,10 +147,10 @@ class CommandCheck(msgspec.Struct, frozen=True):
         return self.command + " {domain} {problem}"
 
 
-def _solve(pair: Pair, settings: Settings, folder: Path) -> tuple[Result, str]:
+def _solve(solver: Solver, pair: Pair, folder: Path) -> tuple[Result, str]:
     """The pair's result, and the end of its output."""
     files = Sandbox(folder / "sandbox").files(pair.planner.tag, pair.task.task_id, pair.repetition)
-    result = solve_pair(pair, settings, files)
+    result = solver.solve(pair, files)
     if not os.path.exists(files.log):
         return result, ""
     with open(files.log, "rb") as log:

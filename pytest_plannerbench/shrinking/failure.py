@@ -7,11 +7,12 @@ from typing import Literal, NamedTuple
 from msgspec.structs import replace
 
 from pytest_plannerbench.reporting.claims import find_contradictions
+from pytest_plannerbench.results.record import Cause
 from pytest_plannerbench.results.result import Result
 from pytest_plannerbench.results.row import Row
 from pytest_plannerbench.results.status import Status
 
-Kind = Literal["crash", "invalid-plan", "false-proof", "false-optimum", "keep-if"]
+Kind = Literal["crash", "invalid-plan", "false-proof", "false-optimum", "regression", "keep-if"]
 
 _COMPLAINT = re.compile(r"(?i)error|exception|assert|fatal|panic|fail|fault|what\(\)|\bbug\b")
 # Where an exception was raised: the last frame of Python's traceback, or the first of Java's.
@@ -34,15 +35,18 @@ def failure_of(result: Result, output: str, task_words: Container[str]) -> Failu
     """The crash or invalid plan of a run, if it has one. `output` is the end of what the planner printed."""
     if result.status is Status.INVALID:
         # None where the planner claims success and has no plan.
-        fault = next((getattr(plan, "cause", None) for plan in result.plans if plan.steps is None), None)
-        return Failure("invalid-plan", (fault,))
+        mistake = next((plan.cause for plan in result.plans if plan.steps is None), None)
+        return Failure("invalid-plan", (mistake,))
     if result.status not in (Status.ERROR, Status.KILLED):
         return None
+    cause = result.claim.cause if result.claim else None
     if result.error:
         message = f"{result.error.type}: {result.error.message}"
     else:
         message = _error_message(output, was_cut=result.run.signal is not None)
-    return Failure("crash", (result.run.signal, result.run.exit_code, _gist(message, task_words)))
+    if cause is Cause.MESSAGE:
+        message += f" {result.reason}"
+    return Failure("crash", (cause, result.run.signal, result.run.exit_code, _gist(message, task_words)))
 
 
 def refutes(evidence: Row, claim: Row, epsilon: float) -> bool:

@@ -40,8 +40,10 @@ def test_shrunk(plannerbench):
 _FALSE_PROOF = """\
     assert run.status != "UNSOLVABLE", "shrink.json has a valid plan"
 """
-_FALSE_OPTIMUM = """\
+_LOST_PLAN = """\
     assert run.status == "SOLVED", run.reason
+"""
+_WORSE_PLAN = """\
     assert run.cost {relation} {bound:.14g}, "shrink.json has a valid plan of cost {cost}"
 """
 _COMMAND_TEST = '''\
@@ -124,13 +126,14 @@ class OutputFolder:
         claim, evidence = observation.results
         if claim.status is Status.UNSOLVABLE:
             return text + _FALSE_PROOF
-        assert claim.cost is not None
-        assert evidence.cost is not None
-        # Optimal costs can differ by rounding, or by the gaps in a schedule, but this one was further off than that.
+        text += _LOST_PLAN
+        if claim.cost is None or evidence.cost is None:
+            return text
+        # Equally good plans can differ by rounding, or by the gaps in a schedule. This one was further off.
         slack = min(abs(claim.cost - evidence.cost) / 2, check.settings.epsilon * len(claim.plan or [None]))
         if claim.metrics.maximize:
-            return text + _FALSE_OPTIMUM.format(relation=">=", bound=evidence.cost - slack, cost=evidence.cost)
-        return text + _FALSE_OPTIMUM.format(relation="<=", bound=evidence.cost + slack, cost=evidence.cost)
+            return text + _WORSE_PLAN.format(relation=">=", bound=evidence.cost - slack, cost=evidence.cost)
+        return text + _WORSE_PLAN.format(relation="<=", bound=evidence.cost + slack, cost=evidence.cost)
 
     def _arguments(self, planner: Planner) -> str:
         tag = f"tag={planner.tag!r}, " if planner.matrix else ""

@@ -14,7 +14,7 @@ from pytest_plannerbench.common.files import writing
 from pytest_plannerbench.running.helper_pool import HelperPool, helper_pool
 from pytest_plannerbench.shrinking.checks import DOMAIN_FILE, PROBLEM_FILE, Check, Observation
 
-# How often a task is run again because its run was disturbed.
+# How often a task is run again because a busy machine made it reach its limit.
 _MOST_RERUNS = 2
 
 
@@ -105,6 +105,6 @@ class Trials:
                 observation = check.observe(folder, self._task_words)
             with self._counting:
                 self.runs += len(observation.results)
-            if not any(result.run.disturbed for result in observation.results):
+            if not any(result.run.disturbed and result.run.stopped_at for result in observation.results):
                 break
         return observation
