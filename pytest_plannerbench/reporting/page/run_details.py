@@ -65,6 +65,7 @@ class _Details:
             "host": [run.host for run in runs],
             "commit": [run.commit for run in runs],
             "matrix": [run.matrix for run in runs],
+            "caveats": [run.caveats for run in runs],
             "importedFrom": [run.imported_from for run in runs],
             "reusedFrom": [run.reused_from and str(run.reused_from) for run in runs],
             "command": [self._command(run) if self._failed(run) else None for run in runs],

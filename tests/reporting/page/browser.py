@@ -48,9 +48,7 @@ class Page:
     def after(self, action):
         self.run("document.querySelector('#screen h2').classList.add('left-behind')")
         action()
-        self.wait_until(
-            "document.querySelector('#screen[data-shows] h2:not(.left-behind)') === document.querySelector('#screen h2')"
-        )
+        self.wait_until("document.querySelector('#screen[data-shows]') && !document.querySelector('.left-behind')")
 
     def go(self, address):
         self.after(lambda: self.run("location.hash = arguments[0]", address))
@@ -94,7 +92,8 @@ class Page:
         return self.run("return [...document.querySelectorAll(arguments[0])].map((node) => node.textContent)", selector)
 
     def rows(self, table=""):
-        script = "return [...document.querySelectorAll(arguments[0])].map((row) => [...row.cells].map((cell) => cell.textContent))"
+        cells = "(row) => [...row.cells].map((cell) => cell.textContent)"
+        script = f"return [...document.querySelectorAll(arguments[0])].map({cells})"
         return self.run(script, f"[data-table='{table}'] tbody tr")
 
     def column(self, title, table=""):
@@ -109,6 +108,11 @@ class Page:
 
     def choose(self, menu, value):
         Select(self.one(f"select[name='{menu}']")).select_by_value(value)
+
+    def tick_columns(self, *names):
+        self.one(".columns summary").click()
+        for name in names:
+            self.one(f"input[name=column][value={name}]").click()
 
     def search(self, words):
         self.one("input[type=search]").send_keys(words)

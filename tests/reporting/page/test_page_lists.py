@@ -74,7 +74,7 @@ def test_the_runs_sort_filter_and_page_and_a_reload_keeps_it_all(page, tmp_path)
     assert page.count() == "1 to 100 of 300 runs"
     assert page.box(".pager")["bottom"] <= page.box("table")["top"]
     page.choose("planner", "B")
-    page.choose("add a column", "expansions")
+    page.tick_columns("expansions")
     page.press("expansions")
     page.press("expansions")
     first = [int(text) for text in page.column("expansions")]
@@ -144,11 +144,10 @@ def test_a_domain_shows_any_attribute(page, sweep):
     sweep.add("A", "d/p", stats={"search-time": 0.004})
     sweep.add("B", "d/p", "TIMEOUT", seconds=100.0, stats={"search-time": 0.001})
     page.open_report(sweep, "#domain/d")
-    page.choose("add a column", "search_time")
-    page.press("plan cost")
+    page.tick_columns("search_time", "plan_cost")
     page.reload()
-    assert page.rows() == [["p", "2", "TIMEOUT after 100 s", "0.004", "0.001"]]
-    assert page.texts("td .best") == ["2", "0.004"]
+    assert page.rows() == [["p", "0.004", "TIMEOUT after 100 s", "2", "-"]]
+    assert page.texts("td .best") == ["0.004", "2"]
 
 
 def test_a_domain_s_link_outlives_new_domains_and_namesakes(page, sweep):
@@ -225,7 +224,7 @@ def test_the_keyboard_sorts_the_list_and_opens_a_run(page, sweep):
     def tab_to(text):
         for _ in range(60):
             ActionChains(page.browser).send_keys(Keys.TAB).perform()
-            if page.run("const at = document.activeElement; return !at.matches('.chip') && at.textContent") == text:
+            if page.run("return document.activeElement.textContent") == text:
                 return
         pytest.fail(f"the Tab key never reaches {text}")
 

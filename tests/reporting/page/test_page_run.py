@@ -94,6 +94,12 @@ def test_a_failing_step_beyond_what_the_page_holds_of_a_plan_is_shown(page, swee
     assert page.find(".failing") == []
 
 
+def test_colour_codes_that_the_first_release_left_in_a_reason_are_not_shown(page, sweep):
+    sweep.add("A", "d/p", "ERROR", reason="no plan: [1;31mstack overflow [0m [12ms]")
+    page.open_report(sweep, "#runs")
+    assert page.column("reason")[0].split() == ["no", "plan:", "stack", "overflow", "[12ms]"]
+
+
 def test_a_disturbed_run_is_marked(page, sweep):
     sweep.add("A", "d/p", "TIMEOUT", run={"disturbed": "it waited 40 s for a core"})
     sweep.add("A", "d/q", "TIMEOUT")

@@ -73,9 +73,12 @@ function runsOn(task) {
   return task.pairs.flatMap((pair) => pair.runs);
 }
 
+// The first release stored a colour code in a reason with a space for its escape character.
+const COLOUR_REMNANT = / \[\d[\d;]*m(?!s?\])/g;
+
 const reasons = once(() => {
   const { texts, of } = readPart("reasons");
-  return { texts: texts.map(plainText), of };
+  return { texts: texts.map((text) => plainText(text.replace(COLOUR_REMNANT, " ")).trim()), of };
 });
 
 function reasonOf(run) {

@@ -158,21 +158,17 @@ function chosenColumns(choices, usual) {
   return [...new Set(names)].filter((name) => attributes.has(name)).map((name) => attributes.get(name));
 }
 
-// A chip for each attribute that is a column, and a menu that adds one.
+// A line that opens to a box to tick for each attribute. A new column comes first, where it is seen at once.
 function columnChooser(choices, usual) {
   const shown = () => chosenColumns(choices, usual).map((attribute) => attribute.name);
-  const adder = menu("add a column", [["", "add a column"], ...attributeOptions()], "", (name) => {
-    adder.value = "";
-    if (!shown().includes(name)) choices.change({ column: [...shown(), name] });
+  const boxes = attributeOptions().map(([name, title]) => {
+    const onchange = (event) => {
+      const others = shown().filter((other) => other !== name);
+      const names = event.target.checked ? [name, ...others] : others;
+      choices.change({ column: names.length ? names : "none" });
+    };
+    const box = { type: "checkbox", name: "column", value: name, checked: shown().includes(name), onchange };
+    return element("label", {}, element("input", box), title);
   });
-  const remove = (name) => {
-    const others = shown().filter((other) => other !== name);
-    choices.change({ column: others.length ? others : "none" });
-    adder.focus();
-  };
-  const chips = element("span");
-  choices.watch(() => {
-    chips.replaceChildren(...shown().map((name) => chip(attributes.get(name).label, () => remove(name))));
-  });
-  return controls(adder, chips);
+  return element("details", { className: "columns" }, element("summary", {}, "Choose columns"), controls(...boxes));
 }

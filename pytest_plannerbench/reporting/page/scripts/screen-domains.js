@@ -142,7 +142,6 @@ function domainScreen(argument, choices) {
     planners.length > 1 && link(addressOf("compare", filter), "Compare two planners on it"),
   );
   const title = `${found[0].name} (${found.map((domain) => domain.track).join(", ")})`;
-  const chooser = columnChooser(choices, usual);
-  chooser.prepend(searchBox(choices, "task, status or reason"));
-  return [heading(title), links, chooser, table.node];
+  const search = controls(searchBox(choices, "task, status or reason"));
+  return [heading(title), links, search, columnChooser(choices, usual), table.node];
 }

@@ -52,6 +52,7 @@ function verdictOf(run, details) {
   const remarks = [
     details.importedFrom && `Imported from ${details.importedFrom}. No plan was validated here.`,
     details.reusedFrom && `Reused from a run that had ${details.reusedFrom}.`,
+    ...details.caveats,
   ];
   return [
     element("p", { className: "verdict" }, status, spent, reasonOf(run) ? `: ${reasonOf(run)}` : ""),

@@ -27,7 +27,7 @@ function runColumns(shownAttributes) {
     ...(isRepeated ? [countColumn("run", (run) => run.repetition, runAddress)] : []),
     { name: "status", style: "label", key: (run) => run.status, cell: statusCell },
     ...shownAttributes.map(attributeColumn),
-    { ...nameColumn("reason", explanation), style: "label prose", key: (run) => explanation(run) || null },
+    { ...nameColumn("reason", explanation), style: "label prose clamped", key: (run) => explanation(run) || null },
   ];
 }
 
