@@ -253,10 +253,27 @@ def _notes(runs: Sequence[LabRun], results: Sequence[Result], time_attribute: st
     uncovered = sum(run.attributes.get("coverage") is None for run in runs)
     if uncovered:
         notes.append(f"{uncovered} run(s) have no coverage, and count as not solved.")
+    unusable = _unusable_numbers(runs)
+    if unusable:
+        notes.append(
+            f"{unusable.total()} value(s) of {first_few(sorted(unusable), 5)} are NaN, infinite or no number, "
+            "and count as absent."
+        )
     repeated = sum(result.run.repetition > 1 for result in results)
     if repeated:
         notes.append(f"{repeated} run(s) share their algorithm and task with another, and count as its repetitions.")
     return notes
+
+
+def _unusable_numbers(runs: Sequence[LabRun]) -> Counter[str]:
+    """By attribute, how many runs have something else where a number belongs."""
+    numeric = {"cost", "plan_length", *TIME_ATTRIBUTES}.union(*(run.numbers for run in runs))
+    numeric -= {"algorithm", "domain", "problem", "coverage"}
+    unusable: Counter[str] = Counter()
+    for run in runs:
+        suspects = (run.attributes.keys() - run.numbers.keys()) & numeric
+        unusable.update(name for name in suspects if run.attributes[name] is not None)
+    return unusable
 
 
 def _took_impossibly_long(result: Result) -> bool:

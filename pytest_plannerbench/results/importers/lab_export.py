@@ -102,8 +102,8 @@ def _attributes(row: Row) -> dict[str, Any]:
         "track": row.task.track,
         "node": row.host or None,
         "global_revision": row.commit,
-        # Lab's table of errors links each run's folder.
-        "run_dir": os.path.dirname(row.result_file or ""),
+        # Lab's table of errors names each run's folder.
+        "run_dir": f"results/{Path(row.result_file).parent.name}" if row.result_file else "",
     }
     matrix = {f"matrix_{axis}": name for axis, name in row.matrix.items()}
     if row.imported_from:

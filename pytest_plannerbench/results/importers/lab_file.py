@@ -108,8 +108,8 @@ def _run(file: Path, key: str, attributes: object) -> LabRun:
 def _name(file: Path, key: str, attributes: dict[str, Any], attribute: str) -> str:
     value = attributes.get(attribute)
     # Experiments on generated tasks often number their problems.
-    name = str(value) if type(value) in (str, int) else ""
-    if not name.strip() or not name.isprintable():
+    name = str(value).strip() if type(value) in (str, int) else ""
+    if not name or not name.isprintable():
         raise UserError(
             f"{file}: the run '{key}' has no '{attribute}' that is one line of text. "
             "Give every run an algorithm, a domain and a problem, with Lab's run.set_property."

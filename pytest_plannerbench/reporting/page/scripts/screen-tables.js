@@ -45,7 +45,7 @@ function reportTable(table, name, choices, moreNotes = []) {
   });
   const split = table.rows.length - (table.has_total ? 1 : 0);
   const content = { columns, rows: table.rows.slice(0, split), totals: table.rows.slice(split) };
-  return [new DataTable(choices, { name, label: table.title }).show(content), notes([...table.notes, ...moreNotes])];
+  return [new DataTable(choices, { name, label: table.title }).show(content), notes([...new Set([...table.notes, ...moreNotes])])];
 }
 
 // The caveats hold for all the tables, and stand under the first.
