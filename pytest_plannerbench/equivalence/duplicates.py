@@ -18,6 +18,8 @@ _STEPS = 100_000_000
 
 @dataclass
 class Duplicates:
+    """The groups of tasks that are the same, and what could not be compared."""
+
     # Each has two tasks or more, in the order in which they were given.
     groups: list[list[Task]] = field(default_factory=list)
     # Tasks and pairs about which nothing could be proved.
@@ -25,11 +27,13 @@ class Duplicates:
 
 
 def find_duplicates(tasks: Sequence[Task]) -> Duplicates:
-    """Two tasks need the same domain, apart from its name, and problems that a renaming of objects makes equal."""
+    """Group the tasks that have the same domain, apart from its name, and problems that a renaming makes equal."""
     found = Duplicates()
     for domain, members in _by_domain(tasks, found.notes):
+        if len(members) < 2:
+            continue
         alike: dict[Hashable, list[Task]] = defaultdict(list)
-        for task in members if len(members) > 1 else ():
+        for task in members:
             try:
                 alike[outline(_structure(domain, task))].append(task)
             except UserError as error:
@@ -41,6 +45,7 @@ def find_duplicates(tasks: Sequence[Task]) -> Duplicates:
 
 
 def _by_domain(tasks: Sequence[Task], notes: list[str]) -> list[tuple[Domain, list[Task]]]:
+    """The tasks of each distinct domain, whichever files it stands in."""
     classes: dict[Hashable, list[tuple[Domain, list[Task]]]] = defaultdict(list)
     by_file: dict[str, list[Task]] = defaultdict(list)
     for task in tasks:
@@ -52,7 +57,8 @@ def _by_domain(tasks: Sequence[Task], notes: list[str]) -> list[tuple[Domain, li
             notes.append(f"the {len(members)} task(s) of a domain were not compared: {error}")
             continue
         similar = classes[frozenset(domain.actions), frozenset(domain.predicates)]
-        if same := next((known for other, known in similar if other == domain), None):
+        same = next((known for other, known in similar if other == domain), None)
+        if same:
             same += members
         else:
             similar.append((domain, members))
@@ -61,13 +67,17 @@ def _by_domain(tasks: Sequence[Task], notes: list[str]) -> list[tuple[Domain, li
 
 def _structure(domain: Domain, task: Task) -> Structure:
     problem = read_problem(task.problem_file, domain)
-    if unread := domain.unsupported + problem.unsupported:
+    unread = domain.unsupported + problem.unsupported
+    if unread:
         raise UserError(f"the reader has no model of {unread[0]}.")
     return written_structure(domain, problem)
 
 
 def _classes(domain: Domain, tasks: list[Task], notes: list[str]) -> list[list[Task]]:
-    """Structures are made again here, since those of a whole benchmark set would not fit in memory."""
+    """The tasks in classes of isomorphic ones.
+
+    Their structures are made again here, since those of a whole benchmark set would not fit in memory.
+    """
     classes: list[tuple[Structure, list[Task]]] = []
     for task in tasks:
         structure = _structure(domain, task)

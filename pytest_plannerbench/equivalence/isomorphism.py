@@ -21,6 +21,8 @@ _Edge = tuple[int, tuple[int, ...]]
 
 
 class Structure(NamedTuple):
+    """A hypergraph with a colour on each node and a label on each edge."""
+
     colours: Mapping[str, Hashable]
     # A label, then nodes.
     edges: Collection[Fact]
@@ -43,6 +45,7 @@ def find_isomorphism(left: Structure, right: Structure, budget: Budget) -> dict[
 
 
 def is_isomorphism(mapping: Mapping[str, str], left: Structure, right: Structure) -> bool:
+    """Whether the renaming turns the left structure into the right one."""
     return (
         len(left.colours) == len(right.colours)
         and {mapping[node]: colour for node, colour in left.colours.items()} == right.colours
@@ -68,7 +71,9 @@ def roles(left: Structure, right: Structure, budget: Budget) -> tuple[dict[str, 
     names, colours, edges = _side_by_side(left, right)
     stable = _refine(colours, edges, budget)
     split = len(left.colours)
-    return {names[n]: stable[n] for n in range(split)}, {names[n]: stable[n] for n in range(split, len(names))}
+    left_roles = {names[node]: stable[node] for node in range(split)}
+    right_roles = {names[node]: stable[node] for node in range(split, len(names))}
+    return left_roles, right_roles
 
 
 def _side_by_side(left: Structure, right: Structure) -> tuple[list[str], _Colours, list[_Edge]]:
@@ -107,16 +112,21 @@ def _refine(colours: _Colours, edges: list[_Edge], budget: Budget) -> _Colours:
 
 
 class _Part(NamedTuple):
+    """Some of the numbered nodes, and the edges between them."""
+
     colours: _Colours
     edges: list[_Edge]
 
 
 class _Matcher:
+    """The search for an isomorphism in one numbered graph, whose first `left_size` nodes are the left side's."""
+
     def __init__(self, left_size: int, budget: Budget) -> None:
         self.left_size = left_size
         self.budget = budget
 
     def match(self, colours: _Colours, edges: list[_Edge], depth: int) -> dict[int, int] | None:
+        """The right node for each left one, or None if these nodes cannot be matched."""
         if depth > _DEEPEST:
             raise OutOfStepsError
         colours = _refine(colours, edges, self.budget)
@@ -139,13 +149,18 @@ class _Matcher:
         return rest | {left[0]: right[0] for left, right in cells.values() if len(left) == 1}
 
     def _try_each(self, node: int, images: list[int], both: _Part, depth: int) -> dict[int, int] | None:
+        """Match the rest after giving the node each of these images in turn."""
         for image in images:
-            if (found := self.match(both.colours | {node: -1, image: -1}, both.edges, depth + 1)) is not None:
+            found = self.match(both.colours | {node: -1, image: -1}, both.edges, depth + 1)
+            if found is not None:
                 return found
         return None
 
     def _pair_off(self, parts: list[_Part], depth: int) -> dict[int, int] | None:
-        """Isomorphism is transitive, so the first partner that fits is as good as any other."""
+        """Match each left component with a right one.
+
+        Isomorphism is transitive, so the first partner that fits is as good as any other.
+        """
         alike: dict[Hashable, tuple[list[_Part], list[_Part]]] = defaultdict(lambda: ([], []))
         for part in parts:
             alike[tuple(sorted(part.colours.values()))][min(part.colours) >= self.left_size].append(part)
@@ -182,6 +197,7 @@ def _telling_edges(colours: _Colours, edges: list[_Edge], sizes: dict[int, int])
 
 
 def _components(colours: _Colours, edges: list[_Edge]) -> list[_Part]:
+    """The connected components, by union-find."""
     leader = {node: node for node in colours}
 
     def find(node: int) -> int:

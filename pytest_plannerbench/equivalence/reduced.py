@@ -52,6 +52,8 @@ Node = str | ReducedNode | FactNode
 
 
 class Edge(NamedTuple):
+    """An edge of a reduced graph, labelled with the predicate of the fact that it stands for."""
+
     source: Node
     target: Node
     predicate: str
@@ -61,7 +63,7 @@ class Edge(NamedTuple):
 
 @dataclass
 class ReducedSceneGraph:
-    """Meant to be changed: an oracle adds the edges that a goal implies."""
+    """A scene as a directed graph. It is meant to be changed: an oracle adds the edges that a goal implies."""
 
     objects: Mapping[str, str]
     nodes: set[Node] = field(default_factory=set)
@@ -80,12 +82,18 @@ class ReducedSceneGraph:
 
 @dataclass
 class ReducedProblemGraph:
+    """The initial state and the goal, each as a reduced scene."""
+
     init: ReducedSceneGraph
     goal: ReducedSceneGraph
 
 
 def reduce_scene(scene: SceneGraph, domain: str) -> ReducedSceneGraph:
-    """By arity: a loop on the predicate's node, an edge from it, an edge between objects, a node for the fact."""
+    """The scene as a directed graph.
+
+    By its arity, a fact becomes a loop on its predicate's node, an edge from that node, an edge between two objects, or
+    a node of its own.
+    """
     registered = {predicate: ReducedNode(name) for name, predicate in _PREDICATES.get(domain, {}).items()}
     graph = ReducedSceneGraph(scene.objects, {*scene.objects, *registered.values()})
     for number, (predicate, *arguments) in enumerate(sorted(scene.facts)):
@@ -101,6 +109,7 @@ def reduce_scene(scene: SceneGraph, domain: str) -> ReducedSceneGraph:
 
 
 def inflate_scene(graph: ReducedSceneGraph) -> SceneGraph:
+    """The scene that a reduced graph stands for."""
     facts: set[Fact] = set()
     long_facts: dict[FactNode, dict[int, str]] = defaultdict(dict)
     for source, target, predicate, position in graph.edges:
@@ -110,5 +119,6 @@ def inflate_scene(graph: ReducedSceneGraph) -> SceneGraph:
             raise UserError(f"an edge from {source} needs an object as its target, and position=.")
         else:
             long_facts[source][position] = target
-    facts |= {(node.predicate, *(found[place] for place in sorted(found))) for node, found in long_facts.items()}
+    for node, arguments in long_facts.items():
+        facts.add((node.predicate, *(arguments[place] for place in sorted(arguments))))
     return SceneGraph(graph.objects, frozenset(facts))

@@ -14,7 +14,7 @@ _GOAL = "goal: "
 
 
 def scene_structure(scene: SceneGraph, constants: Collection[str], goal: Iterable[Fact] = ()) -> Structure:
-    """A renaming keeps types, and leaves the constants alone."""
+    """A scene and a goal as a structure whose renamings keep types, and leave the constants alone."""
     colours = {name: (declared, name if name in constants else "") for name, declared in scene.objects.items()}
     return Structure(colours, scene.facts.union((_GOAL + fact[0], *fact[1:]) for fact in goal))
 
@@ -52,7 +52,7 @@ def _named_in(domain: m.Domain, problem: m.Problem) -> set[str]:
 
 
 class _Tree:
-    """Adds formulas as nodes. Their names hold a space, which no object's does."""
+    """A structure to which formulas are added as nodes. Their names hold a space, which no object's does."""
 
     def __init__(self, colours: dict[str, Hashable], edges: set[Fact]) -> None:
         self.colours = colours
@@ -93,6 +93,7 @@ class _Tree:
 
 
 def _children(item: Struct) -> list[tuple[str, object]]:
+    """The parts of a formula, each with its role. Parts whose order does not matter share one."""
     commutes = isinstance(item, m.And | m.Or) or (isinstance(item, m.Operation) and item.operator in ("+", "*"))
     children: list[tuple[str, object]] = []
     for field, value in structs.asdict(item).items():

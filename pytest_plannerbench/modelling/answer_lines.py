@@ -24,7 +24,7 @@ _STAMP = re.compile(rf"({NUMBER})\s*+:\s*+")
 _DURATION = re.compile(rf"\s*+\[\s*+{NUMBER}\s*+\]")
 # What opens a plan that is written as one expression or as a JSON list.
 _WRAPPER = re.compile(
-    r"(?:\(\s*+define\s*+\(\s*+plan\b[^()]*+\)|\(\s*+:?(?:plan|steps|actions|solution)\b(?:\s++[\w-]++\s*+$)?"
+    r"(?:\(\s*+define\s*+(?:\(\s*+plan\b[^()]*+\)|$)|\(\s*+:?(?:plan|steps|actions|solution)\b(?:\s++[\w-]++\s*+$)?"
     r"|\(\s*+:domain\b[^()]*+\)|:(?:plan|steps)\b|\(\s*+:(?:step|action)\s*+\d*+(?=\s*+\()"
     r"|\((?=\s*+(?:[(;]|$))|[\s\[\]{}'])*+"
 )

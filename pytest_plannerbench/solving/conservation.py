@@ -15,6 +15,8 @@ _Vector = dict[int, int]
 
 
 class Conservation:
+    """The effects of a task's actions as vectors, and what their span rules out."""
+
     def __init__(self, invariants: Invariants) -> None:
         self._groups = [group for group, capacity in invariants.capacities.items() if capacity == 1]
         self._effects: list[tuple[int, int]] = []
@@ -28,7 +30,8 @@ class Conservation:
     def forced(self, atom: int, true: int, false: int, budget: Budget) -> bool:
         """Whether an atom of one reachable state with these true and false atoms holds in all such states."""
         own = 1 << atom
-        for group in (own, *(group for group in self._groups if group & own)):
+        containing = [group for group in self._groups if group & own]
+        for group in (own, *containing):
             if not group & self._loose:
                 span = self._span((true | false | group) & ~self._loose, budget)
                 # A state without the atom has one other of its group instead, or none.
@@ -41,16 +44,23 @@ class Conservation:
         """A basis of the effects on these atoms. Each vector is under its highest atom, where it is 1."""
         budget.spend(len(self._effects))
         basis: dict[int, _Vector] = {}
-        for gained, lost in dict.fromkeys((gained & atoms, lost & atoms) for gained, lost in self._effects):
-            if vector := _remainder(dict.fromkeys(bits(gained), 1) | dict.fromkeys(bits(lost), -1), basis, budget):
+        distinct_effects = dict.fromkeys((gained & atoms, lost & atoms) for gained, lost in self._effects)
+        for gained, lost in distinct_effects:
+            effect = dict.fromkeys(bits(gained), 1) | dict.fromkeys(bits(lost), -1)
+            vector = _remainder(effect, basis, budget)
+            if vector:
                 inverse = pow(vector[max(vector)], -1, _PRIME)
                 basis[max(vector)] = {atom: value * inverse % _PRIME for atom, value in vector.items()}
         return basis
 
 
 def _remainder(vector: _Vector, basis: dict[int, _Vector], budget: Budget) -> _Vector:
-    """Empty exactly if the vector is in the span."""
-    while vector and (row := basis.get(highest := max(vector))):
+    """What is left of the vector once the basis is subtracted. It is empty exactly if the vector is in the span."""
+    while vector:
+        highest = max(vector)
+        row = basis.get(highest)
+        if not row:
+            break
         budget.spend(5 + 2 * (len(vector) + len(row)))
         factor = vector[highest]
         vector = vector | {atom: (vector.get(atom, 0) - factor * value) % _PRIME for atom, value in row.items()}

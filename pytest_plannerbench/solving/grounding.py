@@ -14,7 +14,7 @@ _LARGEST_TASK = 5 * 10**8
 
 
 class Action(NamedTuple):
-    """`add` shares no atom with `pre` or `delete`."""
+    """A ground action, as sets of atoms. `add` shares no atom with `pre` or `delete`."""
 
     step: Fact
     pre: int
@@ -30,6 +30,8 @@ class Action(NamedTuple):
 
 @dataclass(frozen=True)
 class GroundTask:
+    """A problem with all its actions instantiated. An atom is the place of a fact in `atoms`."""
+
     # The facts that may change. A negated fact is here if a condition needs it.
     atoms: Sequence[Fact]
     number: dict[Fact, int]
@@ -47,15 +49,18 @@ class GroundTask:
 
     def state(self, facts: frozenset[Fact]) -> int:
         """The state in which exactly these plain facts hold."""
-        return self.mask(facts) | self.mask(a for a in self.atoms if is_negated(a) and negation(a) not in facts)
+        true_negations = (atom for atom in self.atoms if is_negated(atom) and negation(atom) not in facts)
+        return self.mask(facts) | self.mask(true_negations)
 
     def never_holds(self, fact: Fact) -> bool:
+        """Whether the fact is false in every reachable state, even if nothing were ever deleted."""
         if is_negated(fact):
             return negation(fact) in self.permanent
         return fact not in self.number and fact not in self.permanent
 
 
 def bits(mask: int) -> Iterator[int]:
+    """The atoms of a set, lowest first."""
     while mask:
         lowest = mask & -mask
         yield lowest.bit_length() - 1
@@ -63,6 +68,7 @@ def bits(mask: int) -> Iterator[int]:
 
 
 def mask_of(atoms: Iterable[int]) -> int:
+    """The set of these atoms."""
     mask = 0
     for atom in atoms:
         mask |= 1 << atom
@@ -70,6 +76,8 @@ def mask_of(atoms: Iterable[int]) -> int:
 
 
 class _Instance(NamedTuple):
+    """A ground action, as lists of facts."""
+
     step: Fact
     needs: list[Fact]
     forbids: list[Fact]
@@ -78,6 +86,7 @@ class _Instance(NamedTuple):
 
 
 def ground(task: LiftedTask, budget: Budget) -> GroundTask:
+    """The ground task. Raises `OutOfStepsError` if it is too large."""
     instances = list(_instances(task, budget))
     init = task.init
     permanent = init.difference(fact for instance in instances for fact in instance.deletes)
@@ -113,9 +122,13 @@ def _instances(task: LiftedTask, budget: Budget) -> Iterator[_Instance]:
 
 
 def _action(instance: _Instance, number: dict[Fact, int], opposite: dict[Fact, Fact]) -> Action:
+    """The instance as sets of atoms. `opposite` has the negated fact that is kept in step with a plain one."""
+
     def atoms(plain: list[Fact], negated: list[Fact]) -> set[int]:
         found = {number[fact] for fact in plain if fact in number}
-        return found.union(number[opposite[fact]] for fact in negated if fact in opposite) if opposite else found
+        if opposite:
+            found.update(number[opposite[fact]] for fact in negated if fact in opposite)
+        return found
 
     needs = atoms(instance.needs, instance.forbids)
     adds = atoms(instance.adds, instance.deletes) - needs
@@ -124,8 +137,9 @@ def _action(instance: _Instance, number: dict[Fact, int], opposite: dict[Fact, F
 
 
 def reachable_states(task: GroundTask, budget: Budget) -> list[int]:
-    """All of them, nearest first."""
-    states, seen = [task.init], {task.init}
+    """All reachable states, nearest first."""
+    states = [task.init]
+    seen = {task.init}
     by_first_need: dict[int, list[Action]] = {}
     for action in task.actions:
         by_first_need.setdefault(action.needs[-1] if action.needs else -1, []).append(action)

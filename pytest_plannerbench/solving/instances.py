@@ -64,6 +64,7 @@ class _Table:
         self.rows: dict[_Row, list[_Row]] = {}
 
     def unify(self, fact: Fact) -> dict[str, str] | None:
+        """The values of the variables that turn the pattern into the fact, or None if there are none."""
         if len(fact) != len(self.pattern):
             return None
         binding: dict[str, str] = {}
@@ -73,7 +74,8 @@ class _Table:
         return binding
 
     def add(self, fact: Fact) -> None:
-        if (binding := self.unify(fact)) is not None:
+        binding = self.unify(fact)
+        if binding is not None:
             key = tuple(binding[name] for name in self.known)
             self.rows.setdefault(key, []).append(tuple(binding[name] for name in self.new))
 
@@ -82,10 +84,9 @@ class _Join:
     """Completes a new fact for one precondition with earlier facts for the others."""
 
     def __init__(self, schema: Schema, trigger: Fact, objects: Mapping[str, str]) -> None:
-        values = {
-            parameter: frozenset(name for name, declared in objects.items() if is_of(declared, types))
-            for parameter, types in schema.parameters.items()
-        }
+        values = {}
+        for parameter, types in schema.parameters.items():
+            values[parameter] = frozenset(name for name, declared in objects.items() if is_of(declared, types))
         self.schema = schema
         self.trigger = _Table(trigger, [], values)
         self.tables: list[_Table] = []
@@ -101,6 +102,7 @@ class _Join:
         self.order = [(bound + unconstrained).index(parameter) for parameter in schema.parameters]
 
     def complete(self, fact: Fact, budget: Budget) -> list[_Row]:
+        """The schema's arguments for each way in which the fact and earlier ones meet its preconditions."""
         binding = self.trigger.unify(fact)
         if binding is None:
             return []
@@ -116,7 +118,7 @@ class _Join:
 
 
 def _fan_out(pattern: Fact, bound: list[str]) -> tuple[bool, bool, int]:
-    """Filters come first, then preconditions that share a variable with what is bound."""
+    """A key that orders the preconditions of a join: filters first, then those that share a bound variable."""
     variables = _variables(pattern)
     unbound = sum(name not in bound for name in variables)
     return unbound > 0, unbound == len(variables), unbound

@@ -15,6 +15,12 @@ _Relation = dict[tuple[str, str], int]
 
 
 class Invariants:
+    """What is proved about all reachable states of a ground task.
+
+    `capacities` has groups of atoms with the most that can hold at once, `mutex` the pairs that exclude each other, and
+    `acyclic` the binary predicates that never form a cycle. `actions` are those that these do not rule out.
+    """
+
     def __init__(self, domain: StripsDomain, task: GroundTask) -> None:
         self.task = task
         # For each atom, those that never hold together with it.
@@ -28,23 +34,26 @@ class Invariants:
         self._use_mutexes()
 
     def add_pairwise_mutexes(self, budget: Budget) -> None:
-        """The h² mutexes. They cost far more than the token groups, and see what cannot be undone."""
+        """Add the h² mutexes. They cost far more than the token groups, and see what cannot be undone."""
         together = _reachable_pairs(self.task, self.actions, budget)
         everything = (1 << len(self.task.atoms)) - 1
         self.mutex = [known | everything & ~possible for known, possible in zip(self.mutex, together, strict=True)]
         self._use_mutexes()
 
     def _use_mutexes(self) -> None:
+        """Work out again all that depends on the mutexes."""
         # Without those that can never apply.
         self.actions = [action for action in self.task.actions if not self.false_before(action) & action.pre]
         self.acyclic = [relation for relation in _relations(self.task) if self._stays_acyclic(relation)]
         self._deleters: dict[int, list[tuple[int, int]]] = defaultdict(list)
-        self._moves = [(a.delete, a.add | a.pre & ~a.delete) for a in self.actions if a.delete]
+        # For each action that deletes: what it deletes, and what is true after it.
+        self._moves = [(action.delete, action.apply(action.pre)) for action in self.actions if action.delete]
         for move in self._moves:
             for atom in bits(move[0]):
                 self._deleters[atom].append(move)
 
     def false_before(self, action: Action) -> int:
+        """The atoms that are false wherever the action applies."""
         false = 0
         for atom in action.needs:
             false |= self.mutex[atom]
@@ -66,9 +75,8 @@ class Invariants:
 
     def not_implied(self, negations: Collection[Fact], true: int) -> frozenset[Fact]:
         """The negated facts, except those that are known to hold wherever these atoms are true."""
-        possible = self.task.permanent | self.task.facts(
-            self.task.mask(map(negation, negations)) & ~self.excluded_by(true)
-        )
+        denied = self.task.mask(map(negation, negations))
+        possible = self.task.permanent | self.task.facts(denied & ~self.excluded_by(true))
         return frozenset(fact for fact in negations if negation(fact) in possible)
 
     def one_must_hold(self, atoms: int, budget: Budget) -> bool:
@@ -94,7 +102,7 @@ class Invariants:
         return all(left & suspects for _, left in self._deleters[atom]) and self.one_must_hold(suspects, budget)
 
     def _stays_acyclic(self, relation: _Relation) -> bool:
-        """True if each new edge starts where none ends, or ends where none starts."""
+        """Whether no state has a cycle: the first has none, and each new edge starts or ends at a loose end."""
         edge_of = {atom: edge for edge, atom in relation.items()}
         into: dict[str, int] = defaultdict(int)
         out_of: dict[str, int] = defaultdict(int)
@@ -138,10 +146,12 @@ def _has_cycle(successors: dict[str, list[str]]) -> bool:
 
 
 def _closing_a_cycle(relation: _Relation, true: int) -> Iterator[int]:
+    """The atoms of the relation that would form a cycle with the true ones."""
     yield from (atom for (source, target), atom in relation.items() if source == target)
     successors = _successors(relation, true)
     for start in successors:
-        seen, stack = {start}, [start]
+        seen = {start}
+        stack = [start]
         while stack:
             new = set(successors.get(stack.pop(), ())) - seen
             seen |= new
@@ -166,7 +176,8 @@ def _reachable_pairs(task: GroundTask, actions: list[Action], budget: Budget) ->
             after = action.apply(beside)
             reached |= action.add
             for atom in action.adds:
-                if new := after & ~together[atom]:
+                new = after & ~together[atom]
+                if new:
                     changed = True
                     budget.spend(2 * new.bit_count())
                     together[atom] |= new

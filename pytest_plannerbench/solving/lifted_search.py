@@ -17,21 +17,27 @@ from pytest_plannerbench.validation.verdict import CannotJudge, Invalid
 
 
 class _Node(NamedTuple):
+    """A state, and the steps that lead to it."""
+
     facts: frozenset[Fact]
     values: dict[Fact, m.Number]
     plan: tuple[Fact, ...]
 
 
 class _Move:
+    """An action schema, compiled for one state object."""
+
     def __init__(self, state: State, action: m.Action) -> None:
         self.action = action
         self.compiler = Compiler(state)
         # Only atoms choose the arguments: anything else might read an undefined value and end the enumeration.
         literals = signed_conjuncts(without_preferences(action.precondition))
-        self.bindings = self.compiler.search(action.parameters, [s for s in literals if isinstance(s[0], m.Atom)])
+        atoms = [literal for literal in literals if isinstance(literal[0], m.Atom)]
+        self.bindings = self.compiler.search(action.parameters, atoms)
         self.snap = Snap(self.compiler, "precondition", action.precondition, action.effects)
 
     def options(self, budget: Budget) -> Iterator[tuple[Fact, Changes]]:
+        """Each step of this schema that applies in the present state, with its changes."""
         env = self.compiler.environment()
         for _ in self.bindings(env):
             budget.spend(10)
@@ -45,10 +51,11 @@ class _Move:
 
 
 class LiftedSearch:
-    """Expands first the states that leave the fewest parts of the goal unmet."""
+    """A best-first search that expands first the states that leave the fewest parts of the goal unmet."""
 
     def __init__(self, domain: m.Domain, problem: m.Problem, actions: list[m.Action], budget: Budget) -> None:
-        self._state = state = State(domain, problem)
+        state = State(domain, problem)
+        self._state = state
         if domain.derived:
             Derivation(state)
         self._budget = budget
@@ -60,7 +67,7 @@ class LiftedSearch:
         self._read = _functions_read(domain, problem, actions)
 
     def run(self) -> list[Fact] | None:
-        """None if no reachable state is a goal state."""
+        """A plan, or None if no reachable state is a goal state."""
         queue = [(self._unmet(), 0, self._snapshot(()))]
         seen = {self._key(queue[0][2])}
         while queue:
@@ -74,7 +81,8 @@ class LiftedSearch:
                 with suppress(Invalid):
                     self._state.apply(changes)
                     successor = self._snapshot((*node.plan, step))
-                    if (key := self._key(successor)) not in seen:
+                    key = self._key(successor)
+                    if key not in seen:
                         seen.add(key)
                         heapq.heappush(queue, (self._unmet(), len(seen), successor))
         if self._state.precision.rounded:
@@ -85,7 +93,7 @@ class LiftedSearch:
         return _Node(frozenset(self._state.facts), dict(self._state.values), plan)
 
     def _restore(self, node: _Node) -> None:
-        """In place, because the compiled formulas hold on to these containers."""
+        """Make the node's state the present one. It is done in place, since compiled formulas hold the containers."""
         state = self._state
         self._budget.spend(20 + len(node.facts) + 3 * len(node.values) + len(node.plan) + len(state.known_derived))
         state.facts.clear()
@@ -95,10 +103,12 @@ class LiftedSearch:
         state.known_derived.clear()
 
     def _key(self, node: _Node) -> Hashable:
-        """Without the amounts that nothing reads, such as a total cost, which would make every state new."""
-        return node.facts, frozenset((f, value if f[0] in self._read else None) for f, value in node.values.items())
+        """What tells states apart. Amounts that nothing reads, such as a total cost, would make every state new."""
+        values = [(fluent, value if fluent[0] in self._read else None) for fluent, value in node.values.items()]
+        return node.facts, frozenset(values)
 
     def _unmet(self) -> int:
+        """How many parts of the goal are false in the present state."""
         self._budget.spend(self._goal_steps)
         met = 0
         for goal in self._goals:
@@ -108,7 +118,7 @@ class LiftedSearch:
 
 
 def _evaluation_steps(goal: m.Condition, state: State) -> int:
-    """An upper bound. Nested quantifiers in an answer must not take for ever."""
+    """The most steps that testing the goal can take. Nested quantifiers in an answer must not take for ever."""
     steps = 0
     pending: list[tuple[m.Condition | m.Expression, int]] = [(goal, 1)]
     while pending:
@@ -121,6 +131,7 @@ def _evaluation_steps(goal: m.Condition, state: State) -> int:
 
 
 def _functions_read(domain: m.Domain, problem: m.Problem, actions: list[m.Action]) -> set[str]:
+    """The functions whose values some condition or effect depends on."""
     effects = [effect for action in actions for effect in action.effects]
     formulas = m.walk(
         problem.goal,

@@ -24,7 +24,8 @@ def find_plan_without(
     atom: int, actions: Sequence[Action], start: int, goal: int, spare_atom: int, budget: Budget
 ) -> list[Fact] | None:
     """A plan after which the atom is false. `spare_atom`, which nothing uses, serves as its negation."""
-    present, absent = 1 << atom, 1 << spare_atom
+    present = 1 << atom
+    absent = 1 << spare_atom
 
     def tracked(action: Action) -> Action:
         if action.delete & present:
@@ -32,11 +33,13 @@ def find_plan_without(
         return action._replace(delete=action.delete | absent) if action.add & present else action
 
     budget.spend(len(actions))
-    return find_plan(list(map(tracked, actions)), start if start & present else start | absent, goal | absent, budget)
+    if not start & present:
+        start |= absent
+    return find_plan([tracked(action) for action in actions], start, goal | absent, budget)
 
 
 def _useful_actions(actions: Sequence[Action], start: int, goal: int, budget: Budget) -> list[Action] | None:
-    """Those that can apply, serve the goal, and destroy no part of it for good. None if they cannot reach it."""
+    """The actions that can apply, serve the goal, and destroy no part of it for good. None if they cannot reach it."""
     while True:
         budget.spend(8 * len(actions))
         actions = _relevant(_applicable_some_time(actions, start), goal)
@@ -62,6 +65,7 @@ def _consumers(actions: Sequence[Action]) -> dict[int, list[int]]:
 
 
 def _applicable_some_time(actions: Sequence[Action], start: int) -> list[Action]:
+    """The actions that could apply if nothing were ever deleted."""
     consumers = _consumers(actions)
     missing = [len(action.needs) or 1 for action in actions]
     queue = [-1, *bits(start)]
@@ -77,6 +81,7 @@ def _applicable_some_time(actions: Sequence[Action], start: int) -> list[Action]
 
 
 def _achievers(actions: Sequence[Action]) -> dict[int, list[Action]]:
+    """The actions that add each atom."""
     achievers: dict[int, list[Action]] = defaultdict(list)
     for action in actions:
         for atom in action.adds:
@@ -85,17 +90,22 @@ def _achievers(actions: Sequence[Action]) -> dict[int, list[Action]]:
 
 
 def _relevant(actions: Sequence[Action], goal: int) -> list[Action]:
+    """The actions that add an atom which the goal, or another such action, needs."""
     achievers = _achievers(actions)
-    wanted, queue = goal, list(bits(goal))
+    wanted = goal
+    queue = list(bits(goal))
     for atom in queue:
         for action in achievers[atom]:
-            if new := action.pre & ~wanted:
+            new = action.pre & ~wanted
+            if new:
                 wanted |= new
                 queue += bits(new)
     return [action for action in actions if action.add & wanted]
 
 
 class _Node(NamedTuple):
+    """A state, and the steps that lead to it from its parent."""
+
     state: int
     parent: "_Node | None"
     steps: list[Fact]
@@ -131,15 +141,22 @@ class _Frontier:
 
     def pop(self) -> tuple[_Node, list[Action]]:
         self.boost -= 1
-        queue = self.helpful if self.boost > 0 and self.helpful else next(self._turns) or self.every
+        if self.boost > 0 and self.helpful:
+            return heapq.heappop(self.helpful)[2:]
+        queue = next(self._turns) or self.every
         return heapq.heappop(queue)[2:]
 
 
 class _Search:
-    """Conditions are all positive, so a state with more atoms is at least as good as one with fewer."""
+    """One run of the search.
+
+    Conditions are all positive, so a state with more atoms is at least as good as one with fewer.
+    """
 
     def __init__(self, actions: list[Action], goal: int, budget: Budget) -> None:
-        self.actions, self.goal, self.budget = actions, goal, budget
+        self.actions = actions
+        self.goal = goal
+        self.budget = budget
         self.relevant = goal
         deletable = 0
         for action in actions:
@@ -155,18 +172,23 @@ class _Search:
         self.seen: dict[int, list[int]] = {}
 
     def run(self, start: int) -> list[Fact] | None:
+        """The steps of a plan, or None once no state is left to look at."""
         frontier = _Frontier()
         node = _Node(start & self.relevant, None, [])
         best = len(self.actions) + 1
         while True:
-            if new := self._admit(node):
+            new = self._admit(node)
+            if new:
                 if not self.goal & ~new.state:
                     return new.plan()
                 applicable, relaxed_plan = self._evaluate(new.state)
-                distance, riches = len(relaxed_plan), (new.state & self.lasting).bit_count()
+                distance = len(relaxed_plan)
+                riches = (new.state & self.lasting).bit_count()
                 if 0 < distance < best:
-                    best, frontier.boost = distance, _BOOST
-                if len(leap := self._look_ahead(new.state, relaxed_plan)) > 1:
+                    best = distance
+                    frontier.boost = _BOOST
+                leap = self._look_ahead(new.state, relaxed_plan)
+                if len(leap) > 1:
                     frontier.push(distance, riches, new, leap, True)
                 for place in applicable:
                     frontier.push(distance, riches, new, [self.actions[place]], place in relaxed_plan)
@@ -182,10 +204,14 @@ class _Search:
         """As much of the relaxed plan as really works, which saves evaluating each state on the way."""
         waiting = list(relaxed_plan.items())
         done: list[Action] = []
-        while waiting and (chosen := self._next_of(waiting, state)):
-            waiting.remove(chosen[0])
-            done.append(chosen[1])
-            state = chosen[1].apply(state)
+        while waiting:
+            chosen = self._next_of(waiting, state)
+            if not chosen:
+                break
+            entry, action = chosen
+            waiting.remove(entry)
+            done.append(action)
+            state = action.apply(state)
         return done
 
     def _next_of(self, waiting: list[tuple[int, int]], state: int) -> tuple[tuple[int, int], Action] | None:
@@ -224,12 +250,15 @@ class _Search:
 
     def _evaluate(self, state: int) -> tuple[list[int], dict[int, int]]:
         """The applicable actions, and a relaxed plan with the atom that each action is for. Empty in a dead end."""
-        actions, consumers, missing = self.actions, self.consumers, self.need_counts.copy()
+        actions = self.actions
+        consumers = self.consumers
+        missing = self.need_counts.copy()
         queue = [-1, *bits(state)]
         achiever = dict.fromkeys(queue, -1)
         true_now = len(queue)
         open_goals = set(self.goal_atoms.difference(queue))
-        applicable, visits = [], 0
+        applicable = []
+        visits = 0
         for done, atom in enumerate(queue):
             if done >= true_now and not open_goals:
                 break
@@ -251,7 +280,8 @@ class _Search:
         relaxed_plan: dict[int, int] = {}
         wanted = sorted(self.goal_atoms)
         for atom in wanted:
-            if (place := achiever[atom]) >= 0 and place not in relaxed_plan:
+            place = achiever[atom]
+            if place >= 0 and place not in relaxed_plan:
                 relaxed_plan[place] = atom
                 wanted += actions[place].needs
         return applicable, relaxed_plan

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from itertools import product
 
 from pytest_plannerbench.solving.facts import Fact
-from pytest_plannerbench.solving.grounding import GroundTask
+from pytest_plannerbench.solving.grounding import GroundTask, bits
 from pytest_plannerbench.solving.strips import Schema, StripsDomain
 
 # For each predicate, the places of the arguments that say which group a fact is in.
@@ -17,6 +17,7 @@ _MOST_PATTERNS = 500
 
 
 def token_groups(domain: StripsDomain, task: GroundTask) -> list[int]:
+    """Sets of atoms of which no action raises the number that hold."""
     suggested: dict[int, None] = {}
     for pattern in _balanced_patterns(domain):
         groups: dict[Fact, int] = defaultdict(int)
@@ -28,7 +29,11 @@ def token_groups(domain: StripsDomain, task: GroundTask) -> list[int]:
 
 
 def _never_raised(groups: list[int], task: GroundTask) -> list[int]:
-    groups_of = [[place for place, group in enumerate(groups) if group >> atom & 1] for atom in range(len(task.atoms))]
+    """The groups in which every ground action consumes at least as many atoms as it adds."""
+    groups_of: dict[int, list[int]] = defaultdict(list)
+    for place, group in enumerate(groups):
+        for atom in bits(group):
+            groups_of[atom].append(place)
     raised = set()
     for action in task.actions:
         consumed = action.pre & action.delete
@@ -40,14 +45,17 @@ def _never_raised(groups: list[int], task: GroundTask) -> list[int]:
 
 
 def _balanced_patterns(domain: StripsDomain) -> Iterator[_Pattern]:
+    """The patterns in which every schema consumes a fact of the same group for each that it adds."""
     queue: list[_Pattern] = []
     for predicate in sorted(domain.fluent_predicates()):
         places = range(1, len(domain.predicates[predicate]) + 1)
-        queue += [{predicate: tuple(place for place in places if place != counted)} for counted in (0, *places)]
+        for counted in (0, *places):
+            queue.append({predicate: tuple(place for place in places if place != counted)})
     for tried, pattern in enumerate(queue):
         if tried == _MOST_PATTERNS:
             return
-        gap = next((gap for schema in domain.schemas.values() for gap in _unpaid_adds(schema, pattern)), None)
+        gaps = (gap for schema in domain.schemas.values() for gap in _unpaid_adds(schema, pattern))
+        gap = next(gaps, None)
         if gap is None:
             yield pattern
         else:
@@ -63,6 +71,7 @@ def _consumed(schema: Schema) -> list[Fact]:
 
 
 def _unpaid_adds(schema: Schema, pattern: _Pattern) -> Iterator[tuple[Schema, Fact]]:
+    """The groups to which the schema adds a fact without consuming one."""
     paid = [_key(fact, pattern) for fact in _consumed(schema) if fact[0] in pattern]
     for fact in schema.adds:
         if fact[0] in pattern and fact not in schema.needs and _key(fact, pattern) not in paid:

@@ -27,7 +27,7 @@ class OracleCheck:
 
 
 def check_oracle(oracle: type[Oracle], problem_text: str, goals: int = 100, seed: int = 0) -> OracleCheck:
-    """Raises `AssertionError` at the oracle's first mistake on a small problem of its domain.
+    """Test an oracle on a small problem of its domain, and raise `AssertionError` at its first mistake.
 
     Besides the problem's own goal, it tries `goals` random parts of reachable states.
     """
@@ -43,10 +43,15 @@ def check_oracle(oracle: type[Oracle], problem_text: str, goals: int = 100, seed
         raise UserError("problem: has too many states to enumerate. Use fewer objects.") from None
     matched = match_oracle(domain, [oracle])
     assert matched, "a domain matches itself"
-    plain = [task.permanent.union(fact for fact in task.facts(state) if not is_negated(fact)) for state in states]
-    tried = completed = planned = 0
+    plain = []
+    for state in states:
+        plain.append(task.permanent.union(fact for fact in task.facts(state) if not is_negated(fact)))
+    tried = 0
+    completed = 0
+    planned = 0
     for goal in dict.fromkeys([graph.goal.facts, *_random_goals(plain, task.permanent, goals, seed)]):
-        if goal_states := [state for state in plain if goal <= state]:
+        goal_states = [state for state in plain if goal <= state]
+        if goal_states:
             problem = ProblemGraph(graph.init, SceneGraph(graph.init.objects, goal))
             if oracle().inflate(oracle().reduce(problem)) != problem:
                 raise AssertionError(f"{oracle.__name__}.inflate does not undo reduce, for {_describe(problem)}")
@@ -66,6 +71,7 @@ def _random_goals(
 
 
 def _check_completion(oracle: MatchedOracle, problem: ProblemGraph, goal_states: list[frozenset[Fact]]) -> bool:
+    """Compare the oracle's completed goal with the true one. Returns whether it gave one."""
     found = oracle.completed_goal(problem)
     if found is None:
         return False
@@ -77,6 +83,7 @@ def _check_completion(oracle: MatchedOracle, problem: ProblemGraph, goal_states:
 
 
 def _check_plan(oracle: MatchedOracle, problem: ProblemGraph, statement: Statement) -> bool:
+    """Validate the oracle's plan. Returns whether it gave one."""
     plan = oracle.plan(problem)
     if plan is not None and not statement.with_goal(problem.goal.facts).is_solved_by(plan):
         raise AssertionError(f"{oracle.name}.plan is not valid for {_describe(problem)}: {' '.join(map(show, plan))}")

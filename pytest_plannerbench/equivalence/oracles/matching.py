@@ -28,11 +28,13 @@ class MatchedOracle:
         self._to_own = {user: own for own, user in self._to_user.items()}
 
     def plan(self, problem: ProblemGraph) -> list[Fact] | None:
+        """The oracle's plan, which is not yet validated."""
         translated = self._translated(problem)
         steps = self._oracle.plan(translated) if translated else None
         return None if steps is None else [self._user_step(step) for step in steps]
 
     def completed_goal(self, problem: ProblemGraph) -> frozenset[Fact] | None:
+        """The goal as the oracle completes it, with the initial facts that no action deletes."""
         translated = self._translated(problem)
         answer = self._oracle.fully_specify(translated) if translated else None
         if answer is None:
@@ -46,9 +48,10 @@ class MatchedOracle:
         return _renamed(answer.goal.facts, self._to_user) | problem.goal.facts | lasting
 
     def _translated(self, problem: ProblemGraph) -> ProblemGraph | None:
-        """None if the problem has something that the oracle's domain has no word for."""
+        """The problem in the oracle's names, or None if it has something that the oracle's domain has no word for."""
         own_types = {declared: self._own_type(declared) for declared in set(problem.init.objects.values())}
-        if "" in own_types.values() or any(f[0] not in self._to_own for f in problem.init.facts | problem.goal.facts):
+        predicates = {fact[0] for fact in problem.init.facts | problem.goal.facts}
+        if "" in own_types.values() or not predicates <= self._to_own.keys():
             return None
         objects = {name: own_types[declared] for name, declared in problem.init.objects.items()}
         return ProblemGraph(
@@ -108,6 +111,7 @@ def _type_sets(domain: StripsDomain) -> set[frozenset[str]]:
 
 
 def _structure(domain: StripsDomain) -> Structure:
+    """The domain as a structure. Each node is named by its kind and its name, as in `predicate on`."""
     type_sets = _type_sets(domain)
     edges: set[Fact] = {
         ("within" if one <= other else "overlaps", _type_node(one), _type_node(other))
