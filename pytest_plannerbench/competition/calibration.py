@@ -8,50 +8,82 @@ import msgspec
 
 from pytest_plannerbench.common.errors import UserError, suggest
 from pytest_plannerbench.common.files import hashed_name, read_text, write_atomically
-from pytest_plannerbench.competition.contest import SUBMISSIONS_FOLDER, Case, CompetitionConfig
+from pytest_plannerbench.competition.archives import archive_stem
+from pytest_plannerbench.competition.definition import SUBMISSIONS_FOLDER, Case, CompetitionConfig
 from pytest_plannerbench.competition.evaluation import evaluate
 from pytest_plannerbench.competition.feedback import output_lines
 from pytest_plannerbench.competition.findings import examine
-from pytest_plannerbench.competition.overlay import Submission, read_submission
 from pytest_plannerbench.competition.readiness import require_markable, require_runnable
 from pytest_plannerbench.competition.references import Reference, Table, read_table, unusable
+from pytest_plannerbench.competition.submissions import Submission, read_submission
+
+# How often the model solution runs on a case whose number it reports itself.
+_RUNS_FOR_A_COUNT = 3
 
 
-def calibrate(contest: CompetitionConfig, model: str, questions: Sequence[str], optimal: bool) -> Iterator[str]:
-    """Yields lines to print. Nothing is written unless the model solution earns full marks on every case."""
-    cases, file = contest.cases_of(questions), contest.references_file
-    submission = read_submission(_model_folder(contest, model), contest.allow)
-    require_runnable(contest, cases)
-    require_markable(contest, cases)
-    table: Table = read_table(contest) if file.exists() else {}
+def calibrate(competition: CompetitionConfig, model: str, questions: Sequence[str], optimal: bool) -> Iterator[str]:
+    """Run the model solution, write the references, and yield lines to print. If it fails a case, none is written."""
+    cases = competition.cases_of(questions)
+    submission = read_submission(_model_root(competition, model), competition.allow)
+    require_runnable(competition, cases)
+    require_markable(competition, cases)
+    table: Table = read_table(competition) if competition.references_file.exists() else {}
     for case in cases:
+        runs = _RUNS_FOR_A_COUNT if case.self_reported else 1
+        measured = [_measure(competition, case, submission) for _ in range(runs)]
         old = table.setdefault(case.question, {}).get(case.name)
-        new = _measure(contest, case, submission)
+        new = _most_lenient(case, measured)
         still_optimal = bool(old and old.optimal and old.benchmark == new.benchmark)
         new = msgspec.structs.replace(new, optimal=case.rule == "cost" and (optimal or still_optimal))
         table[case.question][case.name] = new
-        yield f"{case.id}: {_described(case, new)}" + (f" (was {_described(case, old)})" if old and old != new else "")
+        change = f" (was {_described(case, old)})" if old and old != new else ""
+        yield f"{case.id}: {_described(case, new)}{change}"
+        if len({reference.benchmark for reference in measured}) > 1:
+            values = ", ".join(f"{reference.benchmark:.12g}" for reference in measured)
+            yield (
+                f"warning: {case.id}: '{case.rule}' varies between runs ({values}), so equal submissions may get "
+                "different marks. Seed what is random with {seed}. The most lenient value is the benchmark."
+            )
+    yield from _write_references(competition, table)
+
+
+def _most_lenient(case: Case, measured: list[Reference]) -> Reference:
+    """The reference by which the runs earn most. A reported cost below its benchmark would earn nothing."""
+    benchmarks = [reference.benchmark for reference in measured]
+    benchmark = max(benchmarks) if case.rule == "expansions" else min(benchmarks)
+    return Reference(benchmark, min(reference.floor for reference in measured))
+
+
+def _write_references(competition: CompetitionConfig, table: Table) -> Iterator[str]:
+    """Write `references.json`, keep the one that it replaces, and yield what was done."""
+    file = competition.references_file
     text = json.dumps(_plain(table), indent=1, ensure_ascii=False) + "\n"
-    if file.exists() and (before := read_text(file)) != text:
+    before = read_text(file) if file.exists() else text
+    if before != text:
         # Not beside the new file, where whoever withholds that one would overlook it.
-        kept = contest.directory / "sandbox" / "earlier-references" / f"{hashed_name(before)[-8:]}.json"
+        kept = competition.directory / "sandbox" / "earlier-references" / f"{hashed_name(before)[-8:]}.json"
         write_atomically(kept, before)
         yield f"the earlier references are kept in {kept}"
     write_atomically(file.resolve(), text)
     yield f"wrote {file}"
 
 
-def _model_folder(contest: CompetitionConfig, model: str) -> Path:
-    places = [Path(model), contest.directory / model, contest.directory / SUBMISSIONS_FOLDER / model]
-    if folder := next((place for place in places if place.is_dir()), None):
-        return folder
-    names = [folder.name for folder in (contest.directory / SUBMISSIONS_FOLDER).glob("[!.]*/")]
-    mend = suggest(model, names) if names else "Give the model solution's folder."
+def _model_root(competition: CompetitionConfig, model: str) -> Path:
+    """The model solution's folder or archive, given by its path or by a submission's name."""
+    submissions = competition.directory / SUBMISSIONS_FOLDER
+    for place in (Path(model), competition.directory / model, submissions / model):
+        if place.is_dir() or (place.is_file() and archive_stem(place.name)):
+            return place
+    named = {archive_stem(entry.name) or entry.name: entry for entry in sorted(submissions.glob("[!.]*"))}
+    if model in named:
+        return named[model]
+    mend = suggest(model, named) if named else "Give the model solution's folder."
     raise UserError(f"{model}: is neither a folder nor a submission's name. {mend}")
 
 
-def _measure(contest: CompetitionConfig, case: Case, submission: Submission) -> Reference:
-    measurement = evaluate(contest, case, submission)
+def _measure(competition: CompetitionConfig, case: Case, submission: Submission) -> Reference:
+    """The reference that one run of the model solution gives. Raises `UserError` if it gives none."""
+    measurement = evaluate(competition, case, submission)
     finding = examine(case, measurement)
     if finding.value is None:
         problem: str | None = f"{finding.status}: {finding.reason}"
@@ -59,9 +91,10 @@ def _measure(contest: CompetitionConfig, case: Case, submission: Submission) -> 
         # A search expands at least the states along its plan, though the model's own count always stands.
         floor = max(min(finding.length or 0, finding.value), 0) if case.rule == "expansions" else 0
         reference = Reference(finding.value, floor)
-        if not (problem := unusable(case, reference)):
+        problem = unusable(case, reference)
+        if not problem:
             return reference
-    first = f"the model solution fails {case.id} ({problem}). Mend it; {contest.references_file.name} is unchanged."
+    first = f"the model solution fails {case.id} ({problem}). Mend it; {competition.references_file.name} is unchanged."
     raise UserError("\n".join([first, *output_lines(measurement.output)]))
 
 
@@ -71,9 +104,14 @@ def _described(case: Case, reference: Reference) -> str:
 
 
 def _plain(table: Table) -> dict[str, dict[str, dict[str, float]]]:
+    """The table as `references.json` has it, with whole numbers written without a fraction."""
+
     def entry(reference: Reference) -> dict[str, float]:
         numbers = {"benchmark": reference.benchmark, "floor": reference.floor}
         whole = {key: int(value) if float(value).is_integer() else value for key, value in numbers.items()}
         return whole | ({"optimal": True} if reference.optimal else {})
 
-    return {question: {name: entry(each) for name, each in cases.items()} for question, cases in table.items()}
+    plain = {}
+    for question, cases in table.items():
+        plain[question] = {name: entry(reference) for name, reference in cases.items()}
+    return plain

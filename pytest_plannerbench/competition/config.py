@@ -9,7 +9,7 @@ from typing import Annotated, Any, NamedTuple, TypeVar
 import msgspec
 
 from pytest_plannerbench.common.errors import UserError, suggest
-from pytest_plannerbench.competition.contest import (
+from pytest_plannerbench.competition.definition import (
     CONFIG_FILE,
     REFERENCES_FILE,
     Case,
@@ -31,7 +31,7 @@ _PLANNER_KEYS = ("command", "patterns", "env", "plan-files", "plan-from", "exit-
 
 
 class _Level(msgspec.Struct, kw_only=True, rename="kebab"):
-    """A case's limits replace its question's, and those the competition's."""
+    """The keys that the competition, a question and a case all have. The innermost limits count."""
 
     timelimit: TimeLimit | None = None
     memorylimit: MemoryLimit | None = None
@@ -39,6 +39,8 @@ class _Level(msgspec.Struct, kw_only=True, rename="kebab"):
 
 
 class _Marked(_Level, kw_only=True):
+    """The keys that a question and a case share."""
+
     weight: Annotated[float, msgspec.Meta(ge=0, le=1e9)] = 1.0
     hidden: bool | None = None
     optimal: bool | None = None
@@ -72,6 +74,8 @@ L = TypeVar("L", bound=_Level)
 
 
 class _Place(NamedTuple):
+    """A place in `competition.json`, for messages."""
+
     file: Path
     within: str
 
@@ -80,13 +84,16 @@ class _Place(NamedTuple):
 
 
 def load_competition(directory: str | os.PathLike[str]) -> CompetitionConfig:
+    """The competition in a directory. Raises `UserError` for a mistake in `competition.json`."""
     folder = Path(os.path.abspath(directory))
-    folder = folder.parent if folder.name == CONFIG_FILE and folder.is_file() else folder
+    if folder.name == CONFIG_FILE and folder.is_file():
+        folder = folder.parent
     file = folder / CONFIG_FILE
     if not file.is_file():
         raise UserError(f"{folder}: has no {CONFIG_FILE}. Give the competition's directory.")
     top, others = _read(read_config(file), _File, _Place(file, ""))
-    for key in others:
+    if others:
+        key = next(iter(others))
         raise UserError(f"{file}: unknown key '{key}'. {suggest(key, _File.__struct_encode_fields__)}")
     if not top.questions or not top.allow:
         raise UserError(f"{file}: {'allow' if top.questions else 'questions'}: is empty. Give at least one.")
@@ -96,12 +103,13 @@ def load_competition(directory: str | os.PathLike[str]) -> CompetitionConfig:
 
 
 def _read(values: Any, kind: type[L], place: _Place) -> tuple[L, dict[str, Any]]:
-    """The keys that `kind` knows, and the others."""
+    """The keys that `kind` knows, as a `kind`, and the other keys as they are."""
     if not isinstance(values, dict):
         raise UserError(f"{place}: must be an object, in braces.")
     given: dict[str, Any] = {}
     for key, value in values.items():
-        if (name := _SPELLINGS.get(fold(key), fold(key))) in given:
+        name = _SPELLINGS.get(fold(key), fold(key))
+        if name in given:
             raise UserError(f"{place}: the key '{name}' is given twice, once as '{key}'. Keep one.")
         given[name] = value
     fields = msgspec.structs.fields(kind)
@@ -137,7 +145,8 @@ def _cases_of(name: str, top: _File, file: Path) -> Iterator[Case]:
         if case.name in names:
             raise UserError(f"{at}: another case is named '{case.name}' too. Give each its own name.")
         names.add(case.name)
-        used |= (used_here := names_in(texts_of(planner, case.values)))
+        used_here = names_in(texts_of(planner, case.values))
+        used |= used_here
         _refuse_unused(own, used_here, _Case, at)
         _refuse_undefined(case, at)
         yield case
@@ -145,6 +154,7 @@ def _cases_of(name: str, top: _File, file: Path) -> Iterator[Case]:
 
 
 def _planner(common: Mapping[str, Any], own: Mapping[str, Any], place: _Place) -> Planner:
+    """The planner of one question: the competition's keys, replaced by the question's own."""
     values = {fold(key): value for level in (common, own) for key, value in level.items()}
     for key in values:
         if key not in _PLANNER_KEYS:
@@ -159,8 +169,9 @@ def _case(
     question_name: str, levels: tuple[_File, _Question, _Case], planner: Planner, values: dict[str, Value], at: _Place
 ) -> Case:
     _, question, entry = levels
-    folder, domain = at.file.parent, entry.domain or (entry.problem and question.domain)
-    if bool(domain or question.domain) != bool(entry.problem):
+    folder = at.file.parent
+    domain = entry.domain or question.domain
+    if bool(domain) != bool(entry.problem):
         raise UserError(f"{at}: has no {'domain' if entry.problem else 'problem'}. Give both, or neither.")
     name = entry.name or Path(entry.problem or "").stem
     if not is_name(name):
@@ -169,14 +180,6 @@ def _case(
     if domain and entry.problem:
         paths = absolute(domain, folder), absolute(entry.problem, folder)
         task = Task(f"{question_name}:{name}", "", question_name, name, "classical", None, *paths)
-    # For each setting, the innermost level that has it.
-    settings = {
-        key: value
-        for level in levels
-        for key, value in msgspec.structs.asdict(level).items()
-        if key in Settings.__struct_fields__ and value is not None
-    }
-    named = {key: absolute(v, folder) for key, v in values.items() if isinstance(v, str) and ("." in v or "/" in v)}
     case = Case(
         question=question_name,
         name=name,
@@ -185,10 +188,10 @@ def _case(
         hidden=bool(question.hidden if entry.hidden is None else entry.hidden),
         optimal=bool(question.optimal if entry.optimal is None else entry.optimal),
         planner=planner,
-        settings=Settings(**settings),
+        settings=_settings(levels),
         task=task,
         values=values,
-        files={key: Path(path) for key, path in named.items() if os.path.isfile(path)},
+        files=_files_among(values, folder),
     )
     if case.self_reported and case.rule not in planner.patterns:
         lacks = "" if task else " without PDDL"
@@ -198,7 +201,30 @@ def _case(
     return case
 
 
+def _settings(levels: tuple[_Level, ...]) -> Settings:
+    """Each setting as the innermost level that has it gives it."""
+    settings = {}
+    for level in levels:
+        for key, value in msgspec.structs.asdict(level).items():
+            if key in Settings.__struct_fields__ and value is not None:
+                settings[key] = value
+    return Settings(**settings)
+
+
+def _files_among(values: Mapping[str, Value], folder: Path) -> dict[str, Path]:
+    """The placeholders whose values look like paths and name a file."""
+    files = {}
+    for key, value in values.items():
+        if isinstance(value, str) and ("." in value or "/" in value):
+            path = absolute(value, folder)
+            if os.path.isfile(path):
+                files[key] = Path(path)
+    return files
+
+
 def _placeholder_values(given: Mapping[str, Any], place: _Place) -> dict[str, Value]:
+    """The values of a case's own placeholders, as text."""
+
     def text(key: str, value: Any) -> str:
         if isinstance(value, dict | list) or value is None or "\0" in str(value):
             raise UserError(f"{place}: {key}: is no known key, nor text, a number or a list for a placeholder.")
@@ -216,14 +242,16 @@ def _placeholder_values(given: Mapping[str, Any], place: _Place) -> dict[str, Va
 
 
 def _refuse_unused(given: Mapping[str, Any], used: set[str], kind: type[_Level], place: _Place) -> None:
-    """Or a misspelt `hidden` would pass for a placeholder."""
+    """Refuse a key that no placeholder uses, or a misspelt `hidden` would pass for one."""
     for key in given:
-        if key not in used:
+        # A seed always has a use, as PYTHONHASHSEED.
+        if key not in used and key != "seed":
             hint = suggest(key, [*kind.__struct_encode_fields__, *used - set(BUILT_IN)])
             raise UserError(f"{place}: unknown key '{key}', and the command has no {{{key}}}. {hint}")
 
 
 def _refuse_undefined(case: Case, place: _Place) -> None:
+    """Refuse a placeholder that has no value, or that would give the competition away."""
     texts = texts_of(case.planner, case.values)
     if "config-dir" in names_in(texts):
         raise UserError(

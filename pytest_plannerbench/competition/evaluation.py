@@ -9,10 +9,11 @@ from msgspec.structs import replace
 
 from pytest_plannerbench.common.errors import UserError
 from pytest_plannerbench.common.files import MB, read_text, write_atomically
-from pytest_plannerbench.competition.contest import Case, CompetitionConfig
+from pytest_plannerbench.competition.definition import Case, CompetitionConfig
 from pytest_plannerbench.competition.launch import launcher, placed_planner, submitted_program
 from pytest_plannerbench.competition.measurement import EMPTY, FINISHED, REFUSED, Measurement, with_run
-from pytest_plannerbench.competition.overlay import Submission, clash, copy_files, harness_entries
+from pytest_plannerbench.competition.overlay import clash, copy_files, harness_entries
+from pytest_plannerbench.competition.submissions import Submission
 from pytest_plannerbench.experiment.discovery import track_of
 from pytest_plannerbench.experiment.pair import Pair
 from pytest_plannerbench.experiment.task import Task
@@ -34,19 +35,25 @@ class Killed(UserError):
 
 
 def evaluate(
-    contest: CompetitionConfig, case: Case, submission: Submission, *, log: Path | None = None, keep: Path | None = None
+    competition: CompetitionConfig,
+    case: Case,
+    submission: Submission,
+    *,
+    log: Path | None = None,
+    keep: Path | None = None,
 ) -> Measurement:
-    """The whole output is written to `log`, and the run's folders are moved to `keep`."""
-    if refusal := submission.refusal or clash(harness_entries(contest), submission.files):
+    """Run the submission on the case. Its output is written to `log`, and the run's folders are moved to `keep`."""
+    refusal = submission.refusal or clash(harness_entries(competition), submission.files)
+    if refusal:
         return Measurement(REFUSED, refusal)
     if not submission.files:
         # The harness alone is not run: it may hold a working solver where the submission's should be.
-        return Measurement(EMPTY, f"it has none of the allowed files ({', '.join(contest.allow)})")
+        return Measurement(EMPTY, f"it has none of the allowed files ({', '.join(competition.allow)})")
     try:
         # Not in the sandbox, which usually lies next to the references.
         scratch = Path(tempfile.mkdtemp(prefix="plannerbench-")).resolve()
         try:
-            measurement = _run(contest, case, submission, scratch, log, bool(keep))
+            measurement = _run(competition, case, submission, scratch, log, bool(keep))
             if keep:
                 remove_tree(str(keep))
                 keep.parent.mkdir(parents=True, exist_ok=True)
@@ -59,16 +66,19 @@ def evaluate(
 
 
 def _run(
-    contest: CompetitionConfig, case: Case, submission: Submission, scratch: Path, log: Path | None, keep: bool
+    competition: CompetitionConfig, case: Case, submission: Submission, scratch: Path, log: Path | None, keep: bool
 ) -> Measurement:
-    harness, sandbox = scratch / "harness", Sandbox(scratch / "supervisor")
-    copy_files(harness_entries(contest) | submission.files, harness)
+    """Lay out the files of a run in `scratch`, and run it there."""
+    harness = scratch / "harness"
+    sandbox = Sandbox(scratch / "supervisor")
+    copy_files(harness_entries(competition) | submission.files, harness)
     paths = _copy_task(case, scratch / "task")
     for number, (name, source) in enumerate(case.files.items()):
         copy_files({source.name: source}, scratch / "task" / str(number))
         paths[name] = str(scratch / "task" / str(number) / source.name)
     placed = placed_planner(case, harness, paths)
-    if program := submitted_program(contest, placed):
+    program = submitted_program(competition, placed)
+    if program:
         if not (harness / program).is_file():
             return Measurement(EMPTY, f"it has no {program}")
         (harness / program).chmod(0o755)  # archives lose this
@@ -76,7 +86,7 @@ def _run(
     own = _copy_task(case, sandbox.root)
     track = track_of(own["domain"]) if case.task else "classical"
     task = Task("case", "", "", "case", track, None, own["domain"], own["problem"])
-    pair = Pair(launcher(contest, case, placed, sandbox.root), task)
+    pair = Pair(launcher(competition, case, placed, sandbox.root), task)
     files = sandbox.files(pair.planner.tag, task.task_id)
     unjudged = replace(case.settings, validate_plans=False)
     result = Solver(pair.planner, unjudged, NO_STAMP).solve(pair, files, keep_run_dir=keep, scratch=str(scratch))
@@ -86,11 +96,11 @@ def _run(
     if log:
         write_atomically(log, output)
     end = output[-2 * _OUTPUT_CHARACTERS :].decode(errors="replace")
-    return _measurement(case, result, end, scratch)
+    return measurement_of(case, result, end, scratch)
 
 
 def _copy_task(case: Case, folder: Path) -> dict[str, str]:
-    """Empty files stand in for a case without PDDL."""
+    """Copy the case's domain and problem, and return their paths. Empty files stand in for a case without PDDL."""
     folder.mkdir()
     copies = {name: str(folder / f"{name}.pddl") for name in ("domain", "problem")}
     sources = (case.task.domain_file, case.task.problem_file) if case.task else (os.devnull, os.devnull)
@@ -100,7 +110,9 @@ def _copy_task(case: Case, folder: Path) -> dict[str, str]:
     return copies
 
 
-def _measurement(case: Case, result: Result, output: str, scratch: Path) -> Measurement:
+def measurement_of(case: Case, result: Result, output: str, scratch: Path) -> Measurement:
+    """A run's result as a measurement, whose texts do not name the temporary folder."""
+
     def tidy(text: str) -> str:
         return text.replace(f"{scratch}/harness/", "").replace(f"{scratch}/", "")
 
@@ -123,7 +135,8 @@ def _measurement(case: Case, result: Result, output: str, scratch: Path) -> Meas
 
 def _ending(result: Result) -> tuple[str, str]:
     """How the run ended, in words for a competitor."""
-    claim, run = claim_of(result), result.run
+    claim = claim_of(result)
+    run = result.run
     if claim.status is Status.SOLVED or claim.cause is Cause.CLEAN_EXIT:
         return FINISHED, ""
     if claim.cause is Cause.CRASH:

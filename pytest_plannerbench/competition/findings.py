@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from pytest_plannerbench.competition.contest import Case
+from pytest_plannerbench.competition.definition import Case
 from pytest_plannerbench.competition.measurement import FINISHED, Measurement, finite, run_of
 from pytest_plannerbench.results.status import Status
 from pytest_plannerbench.results.status_rule import Decision, decide

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from pytest_plannerbench.competition.contest import Case
+from pytest_plannerbench.competition.definition import Case
 from pytest_plannerbench.competition.findings import Finding, examine
 from pytest_plannerbench.competition.measurement import Measurement
 from pytest_plannerbench.competition.references import Reference
@@ -14,6 +14,8 @@ IMPLAUSIBLE = "IMPLAUSIBLE"
 
 
 class Mark(NamedTuple):
+    """What one submission earned on one case, with all that it was worked out from."""
+
     case: Case
     measurement: Measurement
     reference: Reference
@@ -28,6 +30,7 @@ class Mark(NamedTuple):
 
     @property
     def basis(self) -> str:
+        """Whether the value was validated or self-reported. Empty if there is none."""
         if self.finding.value is None:
             return ""
         return "self-reported" if self.case.self_reported else "validated"
@@ -35,23 +38,31 @@ class Mark(NamedTuple):
     @property
     def refutes_reference(self) -> bool:
         """Whether a valid plan beats what was said to be the optimum."""
-        cost, best = self.finding.value, self.reference.benchmark
+        cost = self.finding.value
+        best = self.reference.benchmark
         if cost is None or self.case.self_reported or not (self.reference.optimal or self.case.optimal):
             return False
-        return not math.isclose(cost, best) and (cost > best if self.finding.maximize else cost < best)
+        if math.isclose(cost, best):
+            return False
+        return cost > best if self.finding.maximize else cost < best
 
 
 def mark(case: Case, measurement: Measurement, reference: Reference) -> Mark:
-    finding, share = examine(case, measurement), 0.0
-    if (value := finding.value) is not None:
-        if doubt := _doubt(case, value, reference):
-            finding = finding._replace(status=IMPLAUSIBLE, reason=doubt)
-        elif not (share := _share(value, reference.benchmark, case.rule == "score" or finding.maximize)):
-            finding = finding._replace(reason=f"a {case.rule} of {value:g} earns nothing")
+    """Mark a measurement by its case's rule."""
+    finding = examine(case, measurement)
+    if finding.value is None:
+        return Mark(case, measurement, reference, finding, 0.0)
+    doubt = _doubt(case, finding.value, reference)
+    if doubt:
+        return Mark(case, measurement, reference, finding._replace(status=IMPLAUSIBLE, reason=doubt), 0.0)
+    share = _share(finding.value, reference.benchmark, more_is_better=case.rule == "score" or finding.maximize)
+    if not share:
+        finding = finding._replace(reason=f"a {case.rule} of {finding.value:g} earns nothing")
     return Mark(case, measurement, reference, finding, share)
 
 
 def _doubt(case: Case, value: float, reference: Reference) -> str | None:
+    """Why a self-reported number cannot be true, if it cannot."""
     if case.rule == "expansions" and (value <= 0 or value < reference.floor):
         return "no search finds a plan with so few expansions"
     if case.rule == "cost" and case.self_reported and value < reference.benchmark:
@@ -60,7 +71,9 @@ def _doubt(case: Case, value: float, reference: Reference) -> str | None:
 
 
 def _share(value: float, benchmark: float, more_is_better: bool) -> float:
-    if value >= benchmark if more_is_better else value <= benchmark:
+    """How near the value comes to the benchmark, from 0 to 1."""
+    as_good = value >= benchmark if more_is_better else value <= benchmark
+    if as_good:
         return 1.0
     smaller, larger = sorted((value, benchmark))
     if larger < 0:  # a metric may be negative throughout
@@ -69,7 +82,9 @@ def _share(value: float, benchmark: float, more_is_better: bool) -> float:
 
 
 def row_of(marks: Sequence[Mark], questions: Iterable[str]) -> dict[str, float]:
-    """Flat, and with a column for every question."""
-    scores = {f"score_{q}": math.fsum(each.points for each in marks if each.case.question == q) for q in questions}
+    """A submission's total, its runtime, and its score in every question."""
+    scores = {}
+    for question in questions:
+        scores[f"score_{question}"] = math.fsum(each.points for each in marks if each.case.question == question)
     row = {"total": math.fsum(scores.values()), "runtime": sum(each.measurement.runtime for each in marks), **scores}
     return {name: round(value, 3) for name, value in row.items()}

@@ -6,7 +6,7 @@ from typing import Any, get_args
 import msgspec
 from msgspec.structs import replace
 
-from pytest_plannerbench.competition.contest import Rule
+from pytest_plannerbench.competition.definition import Rule
 from pytest_plannerbench.results.record import Cause, Claim, RunRecord, WrittenPlan
 from pytest_plannerbench.results.status import Status
 
@@ -14,7 +14,7 @@ Scalar = str | int | float
 
 # The run ended by itself and without a sign of failure. Whether it was any good is not yet known.
 FINISHED = "FINISHED"
-# Not run, because of a link or a path, or for want of an allowed file.
+# Not run, because its files cannot be taken, or for want of an allowed file.
 REFUSED = "REFUSED"
 EMPTY = "EMPTY"
 # A kit has no measurement to show, as when the container died.
@@ -70,13 +70,17 @@ def run_of(measurement: Measurement, *, from_stdout: bool) -> tuple[RunRecord, C
     replaced = sum(plan.replaced for plan in bare)
     if outline is None or (len(bare) - replaced, replaced) != (len(measurement.plans), len(measurement.drafts)):
         return _run_without_outline(measurement, from_stdout)
-    plans, drafts = iter(measurement.plans), iter(measurement.drafts)
+    plans = iter(measurement.plans)
+    drafts = iter(measurement.drafts)
     whole = [replace(plan, steps=next(drafts if plan.replaced else plans).splitlines()) for plan in bare]
     return replace(outline.record, plans=whole), outline.claim
 
 
 def _run_without_outline(measurement: Measurement, from_stdout: bool) -> tuple[RunRecord, Claim] | None:
-    """The first release had already sorted a run's plans into the complete ones and those that count only if valid."""
+    """The run behind a measurement of the first release.
+
+    That had already sorted a run's plans into the complete ones and those that count only if they are valid.
+    """
     if not measurement.plans and not measurement.drafts:
         if measurement.status not in (FINISHED, Status.SOLVED):
             return None
@@ -101,6 +105,7 @@ def finite(value: object) -> float | None:
 
 
 def flatten(measurement: Measurement) -> dict[str, Scalar]:
+    """The measurement as one flat object, which is what a kit's protocol carries."""
     flat: dict[str, Scalar] = {"status": measurement.status, "reason": measurement.reason}
     flat |= {"runtime": measurement.runtime, "self_reported": ", ".join(measurement.reported)}
     texts = {"plan": measurement.plans, "draft": measurement.drafts}
@@ -113,7 +118,7 @@ def flatten(measurement: Measurement) -> dict[str, Scalar]:
 
 
 def unflatten(flat: Any) -> Measurement:
-    """Takes anything, since one damaged result must not lose the others."""
+    """The measurement in a flat object. It takes anything, since one damaged result must not lose the others."""
     if not flat or not isinstance(flat, Mapping):
         return Measurement(DEAD, "the case gave no result")
 

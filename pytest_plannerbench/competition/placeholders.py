@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 
 from msgspec.structs import replace
 
-from pytest_plannerbench.competition.contest import Case, Value
+from pytest_plannerbench.competition.definition import Case, Value
 from pytest_plannerbench.experiment.config_file import fold
 from pytest_plannerbench.experiment.planner import Planner
 
@@ -14,23 +14,27 @@ PLACEHOLDER = re.compile(r"\{([^\W\d][\w-]*)\}")
 
 
 def texts_of(planner: Planner, values: Mapping[str, Value]) -> list[str]:
-    """All in which a placeholder may stand."""
-    own = (text for value in values.values() for text in ([value] if isinstance(value, str) else value))
-    return [*planner.command, *planner.env.values(), *planner.plan_files, *own]
+    """All texts in which a placeholder may stand."""
+    texts = [*planner.command, *planner.env.values(), *planner.plan_files]
+    for value in values.values():
+        texts += [value] if isinstance(value, str) else value
+    return texts
 
 
 def names_in(texts: Iterable[str]) -> set[str]:
+    """The names of the placeholders in these texts."""
     return {fold(name) for text in texts for name in PLACEHOLDER.findall(text)}
 
 
 def filled_planner(case: Case, paths: Mapping[str, str]) -> Planner:
-    """With the case's values and these paths in place. `{plan}` and the limits are left to the supervisor."""
+    """The case's planner with its values and these paths in place. `{plan}` and the limits are left for later."""
     given = {"question": case.question, "case": case.name, "name": case.name, **paths}
     own = {
         name: _fill(value, given) if isinstance(value, str) else _fill_all(value, given)
         for name, value in case.values.items()
     }
-    values, planner = own | given, case.planner
+    values = own | given
+    planner = case.planner
     return replace(
         planner,
         command=_fill_all(planner.command, values),
@@ -40,6 +44,7 @@ def filled_planner(case: Case, paths: Mapping[str, str]) -> Planner:
 
 
 def _fill_all(arguments: Iterable[str], values: Mapping[str, Value]) -> tuple[str, ...]:
+    """The arguments filled in. A placeholder for a list that stands alone becomes several arguments."""
     filled: list[str] = []
     for argument in arguments:
         alone = PLACEHOLDER.fullmatch(argument)

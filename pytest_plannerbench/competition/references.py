@@ -7,12 +7,14 @@ from typing import Any
 import msgspec
 
 from pytest_plannerbench.common.errors import UserError
-from pytest_plannerbench.competition.contest import Case, CompetitionConfig
+from pytest_plannerbench.competition.definition import Case, CompetitionConfig
 from pytest_plannerbench.competition.measurement import finite
 from pytest_plannerbench.experiment.config_file import convert_config, read_config
 
 
 class Reference(msgspec.Struct, frozen=True, omit_defaults=True):
+    """The value that earns full marks on one case."""
+
     benchmark: float
     # Fewer expansions than this cannot be true.
     floor: float = 0
@@ -23,8 +25,9 @@ class Reference(msgspec.Struct, frozen=True, omit_defaults=True):
 Table = dict[str, dict[str, Reference]]
 
 
-def read_table(contest: CompetitionConfig) -> Table:
-    file = contest.references_file
+def read_table(competition: CompetitionConfig) -> Table:
+    """All that `references.json` holds, by question and case."""
+    file = competition.references_file
     table: Table = {}
     for question, entries in convert_config(read_config(file), dict[str, Any], file).items():
         for name, entry in convert_config(entries, dict[str, Any], f"{file}: {question}").items():
@@ -33,32 +36,43 @@ def read_table(contest: CompetitionConfig) -> Table:
     return table
 
 
-def load_references(contest: CompetitionConfig, cases: Iterable[Case]) -> dict[str, Reference]:
-    """By case id. A case without a usable one is the organiser's error."""
-    file, mend = contest.references_file, f"`plannerbench calibrate {contest.directory} MODEL`"
+def load_references(competition: CompetitionConfig, cases: Iterable[Case]) -> dict[str, Reference]:
+    """The references of these cases, by case id. A case without a usable one is the organiser's error."""
+    file = competition.references_file
+    mend = f"`plannerbench calibrate {competition.directory} MODEL`"
     if not file.exists():
         raise UserError(f"{file}: does not exist. Write it, or run {mend}.")
-    table, references = read_table(contest), {}
+    table = read_table(competition)
+    references = {}
     for case in cases:
-        if (reference := table.get(case.question, {}).get(case.name)) is None:
+        reference = table.get(case.question, {}).get(case.name)
+        if reference is None:
             wanted = f"{case.question}.{case.name}"
-            if near := _misspelling(wanted, contest, table):
+            near = _misspelling(wanted, competition, table)
+            if near:
                 raise UserError(f"{file}: has nothing for {wanted}, and {near} is no case. Did you mean '{wanted}'?")
             raise UserError(f"{file}: has nothing for {wanted}. Add its benchmark, or run {mend}.")
-        if problem := unusable(case, reference):
+        problem = unusable(case, reference)
+        if problem:
             raise UserError(f"{file}: {case.question}.{case.name}: {problem}. Mend it.")
         references[case.id] = reference
     return references
 
 
-def _misspelling(wanted: str, contest: CompetitionConfig, table: Table) -> str | None:
-    """Never another case's name: it could be hidden, and a kit shows its errors to competitors."""
+def _misspelling(wanted: str, competition: CompetitionConfig, table: Table) -> str | None:
+    """The entry of the table that was probably meant for the wanted case.
+
+    It is never another case's name: that could be hidden, and a kit shows its errors to competitors.
+    """
     written = {f"{question}.{name}" for question, entries in table.items() for name in entries}
-    strays = {name.casefold(): name for name in written - {f"{case.question}.{case.name}" for case in contest.cases}}
-    return next(map(strays.get, get_close_matches(wanted.casefold(), strays, n=1, cutoff=0.85)), None)
+    cases = {f"{case.question}.{case.name}" for case in competition.cases}
+    strays = {name.casefold(): name for name in written - cases}
+    nearest = get_close_matches(wanted.casefold(), strays, n=1, cutoff=0.85)
+    return strays[nearest[0]] if nearest else None
 
 
 def unusable(case: Case, reference: Reference) -> str | None:
+    """Why no marks can be worked out from this reference, if none can."""
     if finite(reference.benchmark) is None or finite(reference.floor) is None:
         return "the benchmark and the floor must be finite numbers"
     if case.self_reported and reference.benchmark <= 0:
@@ -67,7 +81,7 @@ def unusable(case: Case, reference: Reference) -> str | None:
 
 
 def reference_warnings(cases: Iterable[Case], references: Mapping[str, Reference]) -> list[str]:
-    """Where a reference works, but hardly as it was meant to."""
+    """A warning for each reference that works, but hardly as it was meant to."""
     found = []
     for case in cases:
         reference = references[case.id]

@@ -10,13 +10,15 @@ from pathlib import Path
 import msgspec
 
 from pytest_plannerbench.common.errors import UserError
-from pytest_plannerbench.common.files import hashed_name, is_litter, safe_name, write_atomically, writing
-from pytest_plannerbench.common.storage import check_version
-from pytest_plannerbench.competition.contest import Case, CompetitionConfig
+from pytest_plannerbench.common.files import hashed_name, is_litter, safe_name, writing
+from pytest_plannerbench.common.storage import DamagedFile, read_stored, write_stored
+from pytest_plannerbench.competition.archives import ArchivedFile
+from pytest_plannerbench.competition.definition import Case, CompetitionConfig
 from pytest_plannerbench.competition.evaluation import evaluate
 from pytest_plannerbench.competition.measurement import Measurement
-from pytest_plannerbench.competition.overlay import Submission, harness_entries, read_submission, submission_folders
+from pytest_plannerbench.competition.overlay import Source, harness_entries
 from pytest_plannerbench.competition.readiness import SCRIPT_SUFFIXES, as_written
+from pytest_plannerbench.competition.submissions import Submission, find_submissions, read_submission
 from pytest_plannerbench.running.fingerprint import limits_digest, planner_digest, task_digest
 
 FORMAT_VERSION = 1
@@ -31,11 +33,8 @@ class _Fingerprint(msgspec.Struct, frozen=True):
     limits: str
 
 
-class _Versioned(msgspec.Struct, rename="kebab"):
+class _Stored(msgspec.Struct, rename="kebab"):
     format_version: int
-
-
-class _Stored(_Versioned):
     submission: str
     question: str
     case: str
@@ -44,74 +43,89 @@ class _Stored(_Versioned):
 
 
 class Store:
-    def __init__(self, contest: CompetitionConfig, sandbox: Path) -> None:
-        self.contest = contest
+    """A competition's submissions and the measurements in its sandbox. Each submission is read once."""
+
+    def __init__(self, competition: CompetitionConfig, sandbox: Path) -> None:
+        self.competition = competition
         self.sandbox = sandbox
-        self.folders = submission_folders(contest)
-        self._submissions: dict[str, tuple[Submission, str]] = {}
-        self._cases: dict[Case, str] = {}
+        # Each submission's folder or archive, by its name.
+        self.roots = find_submissions(competition)
+        self._submissions: dict[str, Submission] = {}
+        self._submission_digests: dict[str, str] = {}
+        self._case_digests: dict[Case, str] = {}
 
     def submission(self, name: str) -> Submission:
         if name not in self._submissions:
-            found = read_submission(self.folders[name], self.contest.allow)
-            self._submissions[name] = found, _digest([_contents(found.files), found.refusal])
-        return self._submissions[name][0]
+            self._submissions[name] = read_submission(self.roots[name], self.competition.allow)
+        return self._submissions[name]
+
+    def submission_digest(self, name: str) -> str:
+        """A hash of the files that a run gets from the submission, however they were packed."""
+        if name not in self._submission_digests:
+            submission = self.submission(name)
+            self._submission_digests[name] = _digest([_contents(submission.files), submission.refusal])
+        return self._submission_digests[name]
 
     def path(self, folder: str, name: str, case: Case, suffix: str = "") -> Path:
         return self.sandbox / folder / safe_name(name) / f"{hashed_name(case.id)}{suffix}"
 
     def measure(self, name: str, case: Case, *, keep_run_dir: bool = False) -> Measurement:
-        fingerprint, log = self._fingerprint(name, case), self.path("logs", name, case, ".log")
+        """Run the submission on the case, and store what came back."""
+        fingerprint = self._fingerprint(name, case)
+        log = self.path("logs", name, case, ".log")
         with writing(str(log)):
             log.unlink(missing_ok=True)
         keep = self.path("runs", name, case) if keep_run_dir else None
-        measurement = evaluate(self.contest, case, self.submission(name), log=log, keep=keep)
+        measurement = evaluate(self.competition, case, self.submission(name), log=log, keep=keep)
         stored = _Stored(FORMAT_VERSION, name, case.question, case.name, fingerprint, measurement)
-        content = msgspec.json.format(msgspec.json.encode(stored), indent=1) + b"\n"
-        write_atomically(self.path("measurements", name, case, ".json"), content)
+        write_stored(self.path("measurements", name, case, ".json"), stored)
         return measurement
 
     def current(self, name: str, case: Case) -> Measurement | None:
-        """None if there is none, or a damaged or stale one: running the case is the mend for each."""
-        file = self.path("measurements", name, case, ".json")
+        """The stored measurement. None if it is absent, damaged or stale: running the case is the mend for each."""
         try:
-            content = file.read_bytes()
-            check_version(msgspec.json.decode(content, type=_Versioned).format_version, FORMAT_VERSION, file)
-            stored = msgspec.json.decode(content, type=_Stored)
-        except (FileNotFoundError, msgspec.DecodeError, UnicodeDecodeError):
+            stored = read_stored(self.path("measurements", name, case, ".json"), _Stored, FORMAT_VERSION)
+        except DamagedFile:
             return None
-        except OSError as error:
-            raise UserError(f"{file}: cannot read it ({error.strerror}). Check its permissions.") from error
-        return stored.measurement if stored.fingerprint == self._fingerprint(name, case) else None
+        if stored is None or stored.fingerprint != self._fingerprint(name, case):
+            return None
+        return stored.measurement
 
     def _fingerprint(self, name: str, case: Case) -> _Fingerprint:
-        self.submission(name)
-        if case not in self._cases:
-            self._cases[case] = self._case_digest(case)
+        if case not in self._case_digests:
+            self._case_digests[case] = self._case_digest(case)
         limits = limits_digest(case.settings.limits)
-        return _Fingerprint(self._submissions[name][1], self._harness_digest, self._cases[case], limits)
+        return _Fingerprint(self.submission_digest(name), self._harness_digest, self._case_digests[case], limits)
 
     @cached_property
     def _harness_digest(self) -> str:
-        entries = harness_entries(self.contest).items()
-        return _digest(_contents({name: path for name, path in entries if path.is_file() and not is_litter(path.name)}))
+        entries = harness_entries(self.competition).items()
+        files = {name: path for name, path in entries if path.is_file() and not is_litter(path.name)}
+        return _digest(_contents(files))
 
     def _case_digest(self, case: Case) -> str:
-        arguments = enumerate(as_written(self.contest, case).command)
-        scripts = {str(n): Path(a) for n, a in arguments if os.path.isabs(a) and a.endswith(SCRIPT_SUFFIXES)}
-        files = _contents({**{n: path for n, path in scripts.items() if path.is_file()}, **case.files})
-        task = case.task and task_digest(case.task)
+        """A hash of the case's command, values and files, and of the scripts that the command names."""
+        scripts = {}
+        for place, argument in enumerate(as_written(self.competition, case).command):
+            if os.path.isabs(argument) and argument.endswith(SCRIPT_SUFFIXES) and os.path.isfile(argument):
+                scripts[str(place)] = Path(argument)
+        files = _contents({**scripts, **case.files})
+        task = task_digest(case.task) if case.task else None
         return _digest([case.id, planner_digest(case.planner), dict(case.values), files, task])
 
 
-def _contents(files: Mapping[str, Path]) -> dict[str, str]:
+def _contents(files: Mapping[str, Source]) -> dict[str, str]:
+    """The hash of each file's content."""
     digests = {}
-    for name, path in files.items():
+    for name, source in files.items():
+        if isinstance(source, ArchivedFile):
+            digests[name] = source.sha256
+            continue
         try:
-            with open(path, "rb") as file:
+            with open(source, "rb") as file:
                 digests[name] = hashlib.file_digest(file, "sha256").hexdigest()
         except OSError as error:
-            raise UserError(f"{path}: cannot read it ({error.strerror}). Check its permissions.") from error
+            raise UserError(f"{source}: cannot read it ({error.strerror}). Check its permissions.") from error
     return digests
 
 

@@ -41,3 +41,18 @@ def test_a_model_solution_that_fails_writes_nothing(course):
 def test_a_misspelt_model_gets_its_nearest_match(course):
     course.submit("a-star", MODEL)
     assert "Did you mean 'a-star'?" in course.cli("calibrate", course.root, "astar", code=2)
+
+
+def test_a_count_that_varies_between_runs_is_warned_of(course):
+    course.only("bare-expansions", "bare-score")
+    course.submit(
+        "model",
+        """
+        open(os.environ['TRACE'], 'a').write('x')
+        print('Score 5\\nExpanded', 10 + os.path.getsize(os.environ['TRACE']))
+    """,
+    )
+    printed = course.cli("calibrate", course.root)
+    assert "warning: bare-expansions:one: 'expansions' varies between runs (11, 12, 13)" in printed
+    assert "warning: bare-score" not in printed
+    assert references(course)["bare-expansions"]["one"]["benchmark"] == 13

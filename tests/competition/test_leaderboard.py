@@ -38,24 +38,24 @@ def test_failures_hidden_cases_and_odd_names(course):
     course.references["cost"]["secret"] = 1
     course.submit("=1+1", "write()")
     course.submit("skips a room", "write('(go hall attic)')")
-    course.write("submissions/misnamed/Solver.py", "write()")
+    course.write("submissions/misnamed/sovler.py", "write()")
     (course.submit("linked", "") / "solver.py").unlink()
     (course.root / "submissions/linked/solver.py").symlink_to("../=1+1/solver.py")
-    course.write("submissions/late.zip", "")
+    course.write("submissions/late.rar", "")
     # pytest looks for a conftest.py in folders named test*.
     for name in ("test-run/conftest.py", "test-run/test_solver.py", "conftest.py"):
         course.write(f"submissions/{name}", "raise SystemExit('imported')")
     printed = course.pytest("--json-report", "--json-report-file=report.json")
     assert "2 passed, 8 xfailed" in printed
     assert "--skip-existing to mark again" in printed
-    assert "late.zip is no folder" in printed
+    assert "late.rar is no folder" in printed
     assert course.totals() == [("'=1+1", 1.5), ("linked", 0), ("misnamed", 0), ("skips a room", 0), ("test-run", 0)]
     tests = json.loads((course.bench.root / "report.json").read_text())["tests"]
     statuses = [test["metadata"]["plannerbench"]["status"] for test in tests[::2]]
     assert statuses == ["SOLVED", "REFUSED", "EMPTY", "INVALID", "EMPTY"]
     feedback = "".join(sorted(file.read_text() for file in course.sandbox.glob("feedback/*")))
     assert "=1+1: 1.000 of 1 on" in feedback
-    assert "not used: Solver.py" in feedback
+    assert "not used: sovler.py" in feedback
     assert (course.sandbox / "feedback/skips a room.txt").is_file()
     assert feedback.count("step 1, (go hall attic)") == 1
     assert "secret" not in feedback
@@ -125,20 +125,20 @@ def test_a_run_that_is_stopped_from_outside_fails_and_is_not_marked(course):
 
 def stored(course, measure=False):
     course.save()
-    contest = load_competition(course.root)
-    store = Store(contest, course.sandbox)
-    return (store.measure if measure else store.current)("any", contest.cases[0])
+    competition = load_competition(course.root)
+    store = Store(competition, course.sandbox)
+    return (store.measure if measure else store.current)("any", competition.cases[0])
 
 
 def published(course):
     """Without a pytest session."""
     course.save()
-    contest = load_competition(course.root)
-    store = Store(contest, course.sandbox)
-    for name in store.folders:
-        for case in contest.cases:
+    competition = load_competition(course.root)
+    store = Store(competition, course.sandbox)
+    for name in store.roots:
+        for case in competition.cases:
             store.measure(name, case)
-    return publish(store, load_references(contest, contest.cases))
+    return publish(store, load_references(competition, competition.cases))
 
 
 def test_failing_quickly_wins_no_place(course):
@@ -154,7 +154,9 @@ def test_a_plan_that_cannot_be_judged_is_no_zero(course, monkeypatch):
     course.case("cost")["hidden"] = True
     course.submit("any", "write()")
     # A real validator cannot be made to read a task within its limits and then exceed them, on every machine.
-    monkeypatch.setattr(findings, "rule_on", lambda texts, *_: [PlanVerdict(None, "too many attics")] * len(texts))
+    monkeypatch.setattr(
+        findings, "PlanValidator", lambda *_: lambda plans: [PlanVerdict(None, "too many attics")] * len(plans)
+    )
     summary = published(course)
     assert summary.doubtful
     assert "unverified: the plan of any for cost:one has no marks yet: too many attics" in summary.text

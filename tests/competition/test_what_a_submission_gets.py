@@ -112,3 +112,21 @@ def test_a_kit_logs_nothing_of_a_hidden_case(course):
     assert "attic" not in json.dumps(result)
     assert course.reduce("cost", {"plan": "(go hall attic)"}) == 0
     assert course.printed == "submission: 0.000 of 0 on the cases shown here\n"
+
+
+@pytest.mark.parametrize(("seed", "expected"), [(None, "1"), (42, "42"), (-3, "3726846214")])
+def test_the_hash_seed_is_the_cases_and_never_the_organisers(course, monkeypatch, seed, expected):
+    monkeypatch.setenv("PYTHONHASHSEED", "random")
+    if seed:
+        course.case("cost")["seed"] = seed
+    assert look_around(course)["env"]["PYTHONHASHSEED"] == expected
+
+
+def test_the_competition_may_set_its_own_hash_seed(course):
+    course.config["planner"]["env"]["PYTHONHASHSEED"] = "7"
+    assert look_around(course)["env"]["PYTHONHASHSEED"] == "7"
+
+
+def test_equal_submissions_report_equal_counts(course):
+    counts = {course.evaluate("bare-score", "print('Score', hash('state') % 10**9)")["score"] for _ in range(3)}
+    assert len(counts) == 1

@@ -21,12 +21,14 @@ Value = str | tuple[str, ...]
 
 
 def is_name(text: str) -> bool:
-    """Any text will do that is not blank, and has no control character and no byte that is not UTF-8."""
+    """Whether the text can be a name: it is not blank, and has no control character or byte that is not UTF-8."""
     return bool(text.strip()) and not any(unicodedata.category(character) in ("Cc", "Cs") for character in text)
 
 
 @dataclass(frozen=True, eq=False)
 class Case:
+    """One task of a question, with the command that runs a submission on it."""
+
     question: str
     name: str
     rule: Rule
@@ -54,6 +56,8 @@ class Case:
 
 @dataclass(frozen=True, eq=False)
 class CompetitionConfig:
+    """What `competition.json` says, with its paths made absolute."""
+
     directory: Path
     harness: Path | None
     allow: tuple[str, ...]
@@ -72,7 +76,7 @@ class CompetitionConfig:
         return list(dict.fromkeys(case.question for case in self.cases))
 
     def cases_of(self, questions: Sequence[str]) -> list[Case]:
-        """All cases, if no question is named."""
+        """The cases of these questions, or all cases if none is named."""
         for question in questions:
             if question not in self.questions:
                 hint = suggest(question, self.questions)
