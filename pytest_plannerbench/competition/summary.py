@@ -52,7 +52,8 @@ def mark_notes(competition: CompetitionConfig, marks: Marks) -> Iterator[str]:
         )
     everyones = [each for own in marks.values() for each in own]
     if {each.finding.status for each in everyones} == {EMPTY}:
-        yield f"warning: no submission has a file to run ({', '.join(competition.allow)}). Check `allow` and the folders."
+        allowed = ", ".join(competition.allow)
+        yield f"warning: no submission has a file to run ({allowed}). Check `allow` and the folders."
     unanswered = first_few(_unanswered_cases(competition, everyones), _MOST_NAMED)
     if unanswered:
         yield f"warning: no submission gave an answer to {unanswered}. Check the harness and the patterns."
