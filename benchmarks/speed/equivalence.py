@@ -11,8 +11,7 @@ from collections import Counter
 from pathlib import Path
 from random import Random
 
-from tabulate import tabulate
-
+from pytest_plannerbench.common.tables import as_text, plain_table
 from pytest_plannerbench.equivalence import compare_problems
 from pytest_plannerbench.pddl import parse_domain, parse_problem
 from pytest_plannerbench.pddl.fit import misfits
@@ -50,20 +49,26 @@ def reading_seconds(pairs: list[tuple[str, str, str, bool]]) -> float:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--pairs", type=int, default=56, help="for each domain (default: %(default)s)")
-    rows, reading, seconds, unknown = [], 0.0, [], 0
+    rows = []
+    reading = 0.0
+    seconds = []
+    unknown = 0
     for name, pairs in generate(parser.parse_args().pairs).items():
         reading += min(reading_seconds(pairs) for _ in range(3))
-        verdicts, own = Counter(), []
+        verdicts = Counter()
+        own = []
         for pair in pairs:
             start = time.process_time()
             verdict = compare_problems(*pair)
             own.append(time.process_time() - start)
             verdicts[verdict.equivalent if verdict.solvable is not False else "unsolvable"] += 1
-        rows.append([name, *(verdicts[kind] for kind in (True, False, "unsolvable", None)), sum(own), max(own)])
+        counts = [verdicts[kind] for kind in (True, False, "unsolvable", None)]
+        rows.append([name, *counts, f"{sum(own):.2f}", f"{max(own):.2f}"])
         seconds += own
         unknown += verdicts[None]
-    print(tabulate(rows, ["domain", "same", "different", "unsolvable", "unknown", "CPU s", "slowest"], floatfmt=".2f"))
-    total, slowest = sum(seconds), max(seconds)
+    print(as_text(plain_table(["domain", "same", "different", "unsolvable", "unknown", "CPU s", "slowest"], rows)))
+    total = sum(seconds)
+    slowest = max(seconds)
     print(f"\n{len(seconds)} pairs in {total:.1f} CPU s: {total / reading:.0f} times as long as reading them")
     return int(unknown > 0 or max(total, 6 * slowest) > TARGET_RATIO * reading)
 

@@ -133,7 +133,7 @@ def _plan_tables(tally: _Tally) -> list[str]:
     return [
         "Plans, with 95% Wilson intervals. Only rows with a best-cost count towards `optimal`.\n"
         + _table(success_header, successes, unless_zero=["unknown", "missing"]),
-        "Why plans failed, by the first mistake in each.\n"
+        "Why plans failed. Each counts once.\n"
         + _table(failure_header, failures, unless_zero=["syntax", "bad arguments", "other"]),
     ]
 
