@@ -4,7 +4,7 @@ import json
 import shutil
 
 from bench import ROOT, TASKS
-from toy_repository import GOOD, LONG, ToyRepository
+from planner_repository import GOOD, LONG, PlannerRepository
 
 EXAMPLE = ROOT / "docs/examples/revisions"
 FILES = ("planners/astar.json", "exp-details.json", "views/change.json")
@@ -31,7 +31,7 @@ def test_the_example_compares_its_two_revisions(bench):
 
 
 def test_a_new_value_on_an_axis_runs_only_the_new_planner(bench):
-    toy = ToyRepository(bench.root)
+    toy = PlannerRepository(bench.root)
     old = toy.commit(LONG)
     new = toy.commit(GOOD)
     bench.configure(**{"build-dir": "../builds"})

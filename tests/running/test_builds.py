@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 from bench import ROOT, alive, eventually
-from toy_repository import GOOD, LONG, ToyRepository
+from planner_repository import GOOD, LONG, PlannerRepository
 
 from pytest_plannerbench.common.errors import UserError
 from pytest_plannerbench.experiment.details import Settings
@@ -46,7 +46,7 @@ class Workshop:
 
 @pytest.fixture
 def toy(tmp_path):
-    return ToyRepository(tmp_path)
+    return PlannerRepository(tmp_path)
 
 
 @pytest.fixture

@@ -5,7 +5,7 @@ import sys
 import pytest
 from bench import ROOT
 from cluster.workplace import contents
-from toy_repository import ToyRepository
+from planner_repository import PlannerRepository
 
 from pytest_plannerbench.running.helper_pool import helper_pool
 
@@ -37,7 +37,7 @@ def test_init_replaces_nothing_and_checks_its_limits(bench):
 
 
 def test_engines_checks_a_revision_without_building_it(bench):
-    toy = ToyRepository(bench.root)
+    toy = PlannerRepository(bench.root)
     toy.commit()
     bench.configure(**{"build-dir": "builds"})
     bench.write("exp/planners/toy.json", toy.planner("{rev}") | {"matrix": {"rev": ["main", "mian"]}})

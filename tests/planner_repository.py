@@ -6,7 +6,7 @@ GOOD = "(go hall study)\n(go study attic)\n"
 LONG = "(go hall study)\n(go study hall)\n" + GOOD
 
 
-class ToyRepository:
+class PlannerRepository:
     """`root/toy` is the repository, on the branch `main`."""
 
     def __init__(self, root):
