@@ -1,0 +1,105 @@
+"""The fingerprint follows a command to the code that it runs."""
+
+import shutil
+import subprocess
+import sys
+import venv
+
+import pytest
+from bench import PRELUDE
+
+from pytest_plannerbench.experiment.planner import planner_from
+from pytest_plannerbench.reporting import load_rows
+from pytest_plannerbench.running.program_stamp import stamp_of
+
+
+def notices(bench, keys, file):
+    """Whether a change of this file makes the planner another build."""
+    planner = planner_from(keys, bench.root / "mine.json")
+    before = stamp_of(planner)
+    assert before.same_build_as(stamp_of(planner))
+    with open(bench.root / file, "a") as changed:
+        changed.write("# changed\n")
+    return not before.same_build_as(stamp_of(planner))
+
+
+def executable(bench, name, content):
+    path = bench.write(name, content)
+    path.chmod(0o755)
+    return path
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        [sys.executable, "-m", "solver"],
+        [sys.executable, "-X", "dev", "-Bmsolver.main"],
+        [sys.executable, "-c", "import os, solver.main"],
+        [sys.executable, "src/start.py"],
+        ["nice", "-n", "5", "timeout", "-s", "KILL", "60", "env", "A=b", sys.executable, "-m", "solver"],
+    ],
+)
+@pytest.mark.parametrize(("file", "counts"), [("solver/search.py", True), ("heaps.py", True), ("plot.py", False)])
+def test_python_code(bench, command, file, counts):
+    bench.write("src/solver/__init__.py", "")
+    bench.write("src/solver/search.py", "import heaps\n")
+    bench.write("src/start.py", "from solver import search\n")
+    bench.write("src/heaps.py", "")
+    bench.write("src/plot.py", "")
+    assert notices(bench, {"command": command, "env": {"PYTHONPATH": "src"}}, f"src/{file}") is counts
+
+
+def test_an_editable_install_behind_a_console_script(bench):
+    venv.create(bench.root / "env")
+    (packages,) = bench.root.glob("env/lib/*/site-packages")
+    (packages / "solver.pth").write_text(f"{bench.root}/src\n")
+    bench.write("src/solver/__init__.py", "")
+    bench.write("src/solver/cli.py", "def main(): pass\n")
+    executable(bench, "env/bin/solve", f"#!{bench.root}/env/bin/python\nimport sys\nfrom solver.cli import main\n")
+    assert notices(bench, {"command": ["env/bin/solve"]}, "src/solver/cli.py")
+
+
+def test_a_program_on_the_path_behind_a_wrapper(bench):
+    (bench.root / "bin").mkdir()
+    shutil.copy(shutil.which("true"), bench.root / "bin/solver")
+    keys = {"command": ["timeout", "60", "env", f"PATH={bench.root}/bin", "solver"]}
+    assert notices(bench, keys, "bin/solver")
+
+
+@pytest.mark.parametrize("library", ["build/bin/libsearch.so.1", "build/lib/libsearch.so"])
+def test_a_library_near_a_binary(bench, library):
+    bench.write(library, "")
+    (bench.root / "build/bin").mkdir(exist_ok=True)
+    shutil.copy(shutil.which("true"), bench.root / "build/bin/solver")
+    assert notices(bench, {"command": ["build/bin/solver"]}, library)
+
+
+def test_a_program_that_cannot_be_seen_is_pointed_out_once(bench):
+    bench.add_problems(2)
+    keys = {"command": ["sh", "-c", "printf '(go hall study)(go study attic)' > {plan}"]}
+    bench.write("exp/planners/line.json", keys)
+    assert "fingerprint-files" not in bench.pytest()
+    assert bench.pytest("--skip-existing", "-n", 2).count("fingerprint-files") == 1
+    bench.write("exp/planners/line.json", keys | {"fingerprint-files": ["line.json"]})
+    assert "fingerprint-files" not in bench.pytest("--skip-existing")
+
+
+def test_a_rebuild_in_the_middle_of_a_shard_never_gets_the_old_stamp(bench):
+    def build(script):
+        return f"#!{sys.executable} -S\n{PRELUDE}\ntrace()\n{script}\n"
+
+    bench.add_problems(3)
+    second = executable(bench, "second", build("write(LONG)"))
+    rebuild = f"if sys.argv[2].endswith('p2.pddl') and os.path.exists({str(second)!r}): os.replace({str(second)!r}, __file__)"
+    first = build(f"{rebuild}\nwrite()")
+    executable(bench, "exp/planners/solver", first)
+    keys = {"command": ["./solver", "{plan}", "{problem}"], "env": {"TRACE": str(bench.trace)}}
+    bench.write("exp/planners/a.json", keys)
+    assert "changed during the sweep" in bench.pytest("--shard=1/1")
+    results = [bench.results()["a", task] for task in ("p1", "p2", "p3")]
+    assert len({result["fingerprint"]["program"] for result in results}) == 3
+    assert [bool(result["run"]["disturbed"]) for result in results] == [False, True, False]
+    executable(bench, "exp/planners/solver", first)
+    bench.pytest("--skip-existing")
+    assert [row["plan_cost"] for row in load_rows(bench.sandbox)] == [2, 2, 2]
+    assert len(bench.started()) == 5
