@@ -99,12 +99,15 @@ class Sweep(Study):
                 "and leave the reports until it is run with --skip-existing."
             )
         has_results = {tag for tag in self.manifest.expected if os.path.isdir(self._folder_of(tag))}
+        if self.resumes and before and before.expected.keys() - self.manifest.expected.keys():
+            # A planner without results may be one that has been renamed.
+            self._recoverable = [pair for pair in self.manifest.pairs() if pair.planner.tag not in has_results]
         # Each of a thousand shards would otherwise read every result.
         if not has_results or (self.config.getoption("--shard") and self._was_registered(before)):
             return lines
         pairs = [pair for pair in self.manifest.pairs() if pair.planner.tag in has_results]
         found = outlook(self.sandbox, pairs, self._resumer, self._fingerprint, resumes=self.resumes)
-        self._recoverable = found.recoverable
+        self._recoverable += found.recoverable
         return lines + found.lines + (self._hidden_programs(found.replayed) if self.resumes else [])
 
     def _folder_of(self, tag: str) -> str:

@@ -1,13 +1,17 @@
 """Between a result file and the status rule: the record that a result holds, and the result that a decision gives."""
 
+import hashlib
+from collections.abc import Callable, Sequence
+
 from msgspec.structs import replace
 
 from pytest_plannerbench.results.record import Cause, Claim, RunRecord, StoredRecord, WrittenPlan
 from pytest_plannerbench.results.result import PlanInfo, Result
 from pytest_plannerbench.results.status import Status
-from pytest_plannerbench.results.status_rule import JudgedPlan, Validator, decide
+from pytest_plannerbench.results.status_rule import Decision, JudgedPlan, Validator, decide
 from pytest_plannerbench.results.verdict import PlanVerdict
 
+_MOST_PIECES = 12
 # The first release's claims have no cause, so it is told from how their reasons begin.
 _FIRST_RELEASE_CAUSES = {
     "the planner printed": Cause.MESSAGE,
@@ -18,10 +22,17 @@ _FIRST_RELEASE_CAUSES = {
 
 def judged(result: Result, record: RunRecord, claim: Claim, validator: Validator) -> Result:
     """The result, which has the measurements already, with its status, reason and plans."""
-    decision = decide(record, claim, validator)
+    piece_verdicts: dict[str, PlanVerdict] = {}
+    if validator and record.from_stdout and len(record.plans) > 1:
+        decision, piece_verdicts = _decided_with_pieces(record, claim, validator)
+    else:
+        decision = decide(record, claim, validator)
     unchanged = [each.plan for each in decision.plans] == record.plans
     stored = replace(
-        result.record or StoredRecord(), from_stdout=record.from_stdout, written=None if unchanged else record.plans
+        result.record or StoredRecord(),
+        from_stdout=record.from_stdout,
+        written=None if unchanged else record.plans,
+        piece_verdicts=piece_verdicts,
     )
     chosen = None if decision.chosen is None else decision.plans[decision.chosen]
     metrics = replace(
@@ -49,6 +60,33 @@ def judged(result: Result, record: RunRecord, claim: Claim, validator: Validator
         metrics=metrics,
         record=stored,
     )
+
+
+def _decided_with_pieces(
+    record: RunRecord, claim: Claim, validator: Callable[[Sequence[WrittenPlan]], list[PlanVerdict]]
+) -> tuple[Decision, dict[str, PlanVerdict]]:
+    """The decision on several printed plans, and the further verdicts that a lower time limit would need.
+
+    Such plans may be the pieces of one, and a limit leaves fewer of them to join. There is no validator at hand then.
+    """
+    verdicts: dict[str, PlanVerdict] = {}
+
+    def remembering(plans: Sequence[WrittenPlan]) -> list[PlanVerdict]:
+        new = [plan for plan in plans if _key(plan) not in verdicts]
+        verdicts.update(zip(map(_key, new), validator(new), strict=True))
+        return [verdicts[_key(plan)] for plan in plans]
+
+    decision = decide(record, claim, remembering)
+    stopped = Claim(Status.TIMEOUT, "", Cause.TIME_LIMIT)
+    for seconds in sorted({plan.seconds for plan in record.plans})[:_MOST_PIECES]:
+        in_time = [plan for plan in record.plans if plan.seconds <= seconds]
+        decide(replace(record, plans=in_time), stopped, remembering)
+    in_result = {_key(each.plan) for each in decision.plans}
+    return decision, {key: verdict for key, verdict in verdicts.items() if key not in in_result}
+
+
+def _key(plan: WrittenPlan) -> str:
+    return hashlib.sha256(plan.text.encode(errors="replace")).hexdigest()[:16]
 
 
 def _plan_info(judged_plan: JudgedPlan, *, with_steps: bool) -> PlanInfo:
@@ -120,11 +158,18 @@ def was_validated(result: Result) -> bool:
 
 def stored_validator(result: Result) -> Validator:
     """Repeats the verdicts that a result holds, and judges no other plan."""
-    if not was_validated(result):
+    pieces = result.record.piece_verdicts if result.record else {}
+    if not pieces and not was_validated(result):
         return None
-    known = {(each.plan.seconds, each.plan.text): each.verdict for each in judged_plans(result)}
+    plans = judged_plans(result)
+    by_time = {(each.plan.seconds, each.plan.text): each.verdict for each in plans}
+    by_text = pieces | {_key(each.plan): each.verdict for each in plans}
     unknown = PlanVerdict(None, "it was not validated")
-    return lambda plans: [known.get((plan.seconds, plan.text), unknown) for plan in plans]
+
+    def validator(asked: Sequence[WrittenPlan]) -> list[PlanVerdict]:
+        return [by_time.get((plan.seconds, plan.text)) or by_text.get(_key(plan), unknown) for plan in asked]
+
+    return validator
 
 
 def claim_of(result: Result) -> Claim:

@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from pytest_plannerbench.common.errors import UserError
 from pytest_plannerbench.experiment.details import Limits
-from pytest_plannerbench.results.judging import judged, judged_plans, record_of, stored_validator
+from pytest_plannerbench.results.judging import judged, record_of, stored_validator
 from pytest_plannerbench.results.record import Cause, Claim, StoredRecord
 from pytest_plannerbench.results.result import Result
 from pytest_plannerbench.results.status import Status
@@ -36,7 +36,7 @@ def under_time_limit(result: Result, seconds: float) -> Result:
     in_time = share == 1 and (used is not None or result.status is not Status.SOLVED)
     if in_time or result.status in _TIMELESS:
         return result
-    written = [each.plan for each in judged_plans(result)]
+    written = record.plans
     plans = [plan for plan in written if _share_in_time(plan.seconds, plan.cpu_seconds, limits) == 1]
     if plans and len(plans) < len(written):
         # Whatever took its place came too late.

@@ -6,6 +6,7 @@ from typing import Any
 import msgspec
 
 from pytest_plannerbench.results.status import Status
+from pytest_plannerbench.results.verdict import PlanVerdict
 
 
 class Cause(StrEnum):
@@ -98,6 +99,8 @@ class StoredRecord(msgspec.Struct, frozen=True, rename="kebab", omit_defaults=Tr
     late_bytes: int = 0
     # The plans as written, where they are not those of the result's `plans`, as when pieces were joined.
     written: list[WrittenPlan] | None = None
+    # By a digest of its text, the verdict on each piece and each joined plan that a lower time limit would leave.
+    piece_verdicts: dict[str, PlanVerdict] = {}
     engine: EngineWords | None = None
     # Whether a lower time limit was applied afterwards, so that the log goes on beyond it.
     shortened: bool = False

@@ -59,6 +59,8 @@ class Solver:
     def __init__(self, planner: Planner, settings: Settings, stamp: ProgramStamp | None = None) -> None:
         self.reading = Reading(planner, settings)
         self._stamp = stamp or stamp_of(planner)
+        # Whether an engine's supervisor may still hold the modules of an earlier build.
+        self._has_old_helpers = False
 
     def fingerprint(self, task: Task) -> Fingerprint:
         """That of a run on this task, were it started now."""
@@ -73,8 +75,7 @@ class Solver:
         before, self._stamp = self._stamp, stamp_of(self.reading.planner)
         if self._stamp.same_build_as(before):
             return False
-        # An engine's supervisor may hold the old modules.
-        helper_pool().close()
+        self._has_old_helpers = True
         return True
 
     def solve(self, pair: Pair, files: PairFiles, *, keep_run_dir: bool = False, scratch: str | None = None) -> Result:
@@ -93,6 +94,9 @@ class Solver:
         if earlier_change:
             result = _on_changed_task(marker, RunRecord(), earlier_change)
             return store_run(replace(result, run=replace(result.run, log_file=None)), files, None, None)
+        if self._has_old_helpers:
+            helper_pool().close()
+            self._has_old_helpers = False
         with writing(tempfile.gettempdir()):
             supervisor = self.reading.backend.supervisor(pair.repetition)
         with writing(files.root):

@@ -40,7 +40,9 @@ def test_new_patterns_are_read_from_the_log(bench):
     assert len(bench.started()) == 1
 
 
-@pytest.mark.parametrize(("take", "value"), [("count", 300_000), ("sum", 44_999_850_000), ("first", 0), ("last", 299_999)])
+@pytest.mark.parametrize(
+    ("take", "value"), [("count", 300_000), ("sum", 44_999_850_000), ("first", 0), ("last", 299_999)]
+)
 def test_a_match_counts_once_however_long_the_output(tmp_path, take, value):
     log = tmp_path / "log"
     log.write_text("".join(f"step\nvalue {number}\n" for number in range(300_000)))

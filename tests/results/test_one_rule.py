@@ -79,7 +79,11 @@ class Ways:
             fingerprint=replace(reading.fingerprint, task=task_digest(self.task)),
         )
         record = RunRecord(
-            plans=plans, seconds=seconds, cpu_seconds=seconds, signalled="signal" in ending, from_stdout=self.from_stdout
+            plans=plans,
+            seconds=seconds,
+            cpu_seconds=seconds,
+            signalled="signal" in ending,
+            from_stdout=self.from_stdout,
         )
         judged, _ = reading.validated(result, record, reading.claim(result, ""), self.task)
         return msgspec.json.decode(encode_result(judged), type=Result)

@@ -1,7 +1,6 @@
 """The fingerprint follows a command to the code that it runs."""
 
 import shutil
-import subprocess
 import sys
 import venv
 
@@ -90,7 +89,9 @@ def test_a_rebuild_in_the_middle_of_a_shard_never_gets_the_old_stamp(bench):
 
     bench.add_problems(3)
     second = executable(bench, "second", build("write(LONG)"))
-    rebuild = f"if sys.argv[2].endswith('p2.pddl') and os.path.exists({str(second)!r}): os.replace({str(second)!r}, __file__)"
+    rebuild = (
+        f"if sys.argv[2].endswith('p2.pddl') and os.path.exists({str(second)!r}): os.replace({str(second)!r}, __file__)"
+    )
     first = build(f"{rebuild}\nwrite()")
     executable(bench, "exp/planners/solver", first)
     keys = {"command": ["./solver", "{plan}", "{problem}"], "env": {"TRACE": str(bench.trace)}}
