@@ -8,7 +8,7 @@ import pytest
 from msgspec.structs import replace
 
 from pytest_plannerbench.common.errors import UserError
-from pytest_plannerbench.experiment.loading import DETAILS_FILE, absolute, absolute_suite, load_experiment
+from pytest_plannerbench.experiment.loading import DETAILS_FILE, Experiment, absolute, absolute_suite, load_experiment
 from pytest_plannerbench.results.importers import toolkit
 from pytest_plannerbench.results.manifest import MANIFEST_FILE, Manifest, read_manifest
 from pytest_plannerbench.running.availability import with_builds, without_absent_options
@@ -54,7 +54,7 @@ def _load_experiment(
     validate = not config.getoption("--no-validate")
     experiment = load_experiment(directory, task_overrides=overrides, sandbox_dir=sandbox_dir, validate=validate)
     if not only_listing:
-        _check_views(experiment.directory)
+        _check_views(experiment)
     # Shards must all divide the same pairs, whatever their machines have installed.
     # A gate would pass a planner whose build has failed, and an update would drop its lines.
     if config.getoption("--shard") is None and config.getoption("--baseline") is None:
@@ -65,6 +65,9 @@ def _load_experiment(
     return LoadedSweep(Manifest.of(experiment), experiment.sandbox_dir, frozen=False, notes=experiment.notes)
 
 
-def _check_views(directory: str) -> None:
-    if os.path.isdir(os.path.join(directory, "views")):
-        pass
+def _check_views(experiment: Experiment) -> None:
+    """Refuse a faulty view now, and not when the sweep is over. A sweep without views imports nothing for it."""
+    if os.path.isdir(os.path.join(experiment.directory, "views")):
+        from pytest_plannerbench.reporting.views.check import check_views
+
+        check_views(experiment)

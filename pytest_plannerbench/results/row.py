@@ -81,10 +81,6 @@ class Row(msgspec.Struct, gc=False):
     runs: tuple["Row", ...] = ()
 
     @property
-    def older(self) -> bool:
-        return self.imported_from == "pyPMTEvalToolkit"
-
-    @property
     def solved(self) -> bool:
         return self.status is Status.SOLVED
 
