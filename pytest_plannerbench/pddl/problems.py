@@ -21,7 +21,8 @@ def read_problem(path: str | os.PathLike[str], domain: m.Domain) -> m.Problem:
 
 def parse_problem(text: str, domain: m.Domain, source: str = "problem") -> m.Problem:
     """The problem in the text. `source` names the text in errors."""
-    with syntax.parsed(text, source) as top:
+    # Published PDDL+ problems end in a parenthesis too many, which their planners overlook.
+    with syntax.parsed(text, source, spare_parenthesis=bool(domain.processes)) as top:
         name, sections = syntax.definition(top, "problem")
         draft = _Draft(domain)
         for section in sections:

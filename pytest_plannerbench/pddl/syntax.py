@@ -53,8 +53,11 @@ def excerpt(item: Form | str, depth: int = 2) -> str:
 
 
 @contextmanager
-def parsed(text: str, source: str) -> Iterator[Form]:
-    """The text's top-level forms. A `FormError` raised within gets its file and line."""
+def parsed(text: str, source: str, *, spare_parenthesis: bool = False) -> Iterator[Form]:
+    """The text's top-level forms. A `FormError` raised within gets its file and line.
+
+    `spare_parenthesis` forgives one `)` too many at the very end.
+    """
     if len(text) > MAX_BYTES:
         raise PddlError(f"{source}: larger than {MAX_BYTES // MB} MB, the limit for PDDL.")
     text = _COMMENT.sub("", text).lower()
@@ -62,6 +65,8 @@ def parsed(text: str, source: str) -> Iterator[Form]:
     text = _DETACHED_NAME.sub("?", text).replace("?", " ?")
     for stray in _STRAYS:
         text = text.replace(stray, " ")
+    if spare_parenthesis and text.count(")") == text.count("(") + 1:
+        text = text.rstrip().removesuffix(")")
     top: Form = []
     try:
         with collector_paused():

@@ -78,6 +78,10 @@ class Precision:
             self.rounded = True
         return shorter
 
+    def sign(self, difference: Number) -> int:
+        """-1, 0 or 1."""
+        return (difference.numerator > 0) - (difference.numerator < 0)
+
     def function(self, name: str, arguments: list[Number]) -> Number:
         """The value of a function such as `sin`, which only the hybrid validator can approximate."""
         raise CannotJudge(f"the operator '{name}'")

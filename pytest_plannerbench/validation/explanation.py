@@ -79,7 +79,8 @@ def values_in(state: State, formula: m.Condition | m.Expression, binding: Bindin
             fluent = (node.function, *(binding.get(term, term) for term in node.args))
             if fluent in state.values:
                 values[show_fact(fluent)] = state.values[fluent]
-    shown = [
-        f"{name} = {format_number(value, state.precision.digits)}" for name, value in list(values.items())[:_MAX_VALUES]
-    ]
+    shown = []
+    for name, value in list(values.items())[:_MAX_VALUES]:
+        without_error = value if state.precision.sign(value) else 0
+        shown.append(f"{name} = {format_number(without_error, state.precision.digits)}")
     return f", with {', '.join(shown)}" if shown else ""

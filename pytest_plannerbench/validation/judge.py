@@ -82,6 +82,10 @@ def _read(domain: m.Domain, problem: m.Problem, text: str, source: str) -> Plan:
     # FF ends a plan for a disjunctive goal with a step of its own making.
     if steps and not plan.decomposition and steps[-1].call == "(reach-goal)" and "reach-goal" not in domain.actions:
         steps.pop()
+    if domain.events:
+        # ENHSP can list the events that it expects. They happen, or do not, whatever the plan says.
+        events = {event.name for event in domain.events}.difference(domain.actions)
+        return Plan([step for step in steps if step.name not in events], plan.end)
     return plan
 
 

@@ -41,7 +41,7 @@ class Use(Struct, eq=False):
     def describe(self, snap: Snap | None = None) -> str:
         if not self.number:
             what = f"the event {self.step.call}" if self.step.name else "the timed literal"
-            return f"{what} at time {format_number(self.time)}"
+            return f"{what} at time {format_number(self.time, 10)}"
         if snap and snap is self.call.schema.end:
             end = self.time + (self.step.duration or 0)
             return f"{describe_step(self.number, self.step)}, ending at {format_number(end)}"

@@ -124,9 +124,9 @@ def test_vars_are_bound_by_the_precondition(judge, init, valid):
 @pytest.mark.parametrize(
     ("domain", "problem", "feature"),
     [
-        ("(:process leak :effect (decrease (x) (* #t 1)))", "", "PDDL+ processes"),
-        ("(:event burst :effect (p))", "", "PDDL+ events"),
-        ("(:durative-action pour :effect (increase (x) (* #t 2)))", "", "continuous effects"),
+        ("(:process leak :effect (assign (x) (* #t 1)))", "", "other than increase and decrease"),
+        ("(:process leak :effect (decrease (x) (* #t #t)))", "", "not a rate times #t"),
+        ("(:action pour :effect (increase (x) (* #t 2)))", "", "#t outside"),
         (
             "(:functions (where) - place) (:action go :effect (assign (where) a))",
             "(:init (= (where) a))",

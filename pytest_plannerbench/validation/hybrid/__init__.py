@@ -1,12 +1,11 @@
-"""Plans for PDDL+."""
+"""Plans for PDDL+, where the world also changes between the steps. The rules are in docs/hybrid.md.
 
-from pytest_plannerbench.pddl import model as m
-from pytest_plannerbench.pddl.plans import Plan
-from pytest_plannerbench.validation.outcome import Outcome
-from pytest_plannerbench.validation.verdict import CannotJudge
+`grounding` turns the processes, events and invariants into `terms` over the fluents that change continuously, and
+`instances` keeps those up to date. `simulation` applies the steps and fires the events. Time passes either in
+`stepping`, or in `continuous`, where a `flow` is solved in `polynomials` or else by `integration`. `approximation`
+holds all that is not exact, and `trials` runs a plan often enough to know that the error does not matter.
+"""
 
+from pytest_plannerbench.validation.hybrid.trials import run_hybrid_plan
 
-def run_hybrid_plan(
-    domain: m.Domain, problem: m.Problem, plan: Plan, epsilon: m.Number, time_step: m.Number | None
-) -> Outcome:
-    raise CannotJudge(", ".join(dict.fromkeys(domain.unsupported + problem.unsupported)))
+__all__ = ["run_hybrid_plan"]

@@ -1,0 +1,81 @@
+"""Time that passes continuously, from one crossing to the next."""
+
+from collections import deque
+from fractions import Fraction
+
+from pytest_plannerbench.common.listing import first_few
+from pytest_plannerbench.pddl import model as m
+from pytest_plannerbench.validation.hybrid.approximation import Approximation
+from pytest_plannerbench.validation.hybrid.flow import Flow
+from pytest_plannerbench.validation.hybrid.instances import Instance
+from pytest_plannerbench.validation.hybrid.simulation import Simulation
+from pytest_plannerbench.validation.hybrid.task import HybridTask
+from pytest_plannerbench.validation.hybrid.terms import Gap, decide
+from pytest_plannerbench.validation.verdict import CannotJudge, Undecided
+
+_MAX_CROSSINGS = 100_000
+# So many crossings within so short a time count as infinitely many.
+_ZENO_CROSSINGS = 100
+_ZENO_TIME = Fraction(1, 10**6)
+_MAX_SWITCHES = 100
+
+
+class ContinuousSimulation(Simulation):
+    """What is true just after an instant decides what starts at it: so `(> (x) 5)` takes effect where x is 5."""
+
+    def __init__(self, task: HybridTask, epsilon: m.Number, precision: Approximation) -> None:
+        super().__init__(task, epsilon, precision)
+        self._crossings = 0
+        self._latest_crossings: deque[m.Number] = deque(maxlen=_ZENO_CROSSINGS)
+
+    def advance(self, limit: m.Number) -> None:
+        while True:
+            flow, deciding = self._consistent_flow(limit - self.now)
+            if not self.fire_events(flow.sign_after, deciding):
+                break
+            self.cascade()
+        self.check_invariants(flow.sign_after, deciding, "just after")
+        self.now += flow.advance(deciding)
+        if self.now < limit:
+            self.now = self.precision.bound(self.now)
+            self._count_crossing()
+
+    def _consistent_flow(self, horizon: m.Number) -> tuple[Flow, list[Gap]]:
+        """The flow under which just those effects are on that make it up, with the gaps that could end it."""
+        active = self.active_effects(self.sign_now, [])
+        tried: list[list[Instance]] = []
+        while tried.count(active) < 2 and len(tried) < _MAX_SWITCHES:
+            flow = Flow(self.state, self.precision, self.rates(active), self.now, horizon, self.sign_now)
+            deciding: list[Gap] = []
+            following = self.active_effects(flow.sign_after, deciding)
+            if following == active or (active in tried and self._rests_on_a_bound(flow, active, following)):
+                return flow, deciding
+            tried.append(active)
+            active = following
+        switching = set(tried[-1]).symmetric_difference(active)
+        names = first_few(sorted({instance.describe() for instance in switching}), 4)
+        raise Undecided(f"a sliding mode at time {self.clock()}, where these switch on and off without end: {names}")
+
+    def _rests_on_a_bound(self, flow: Flow, active: list[Instance], following: list[Instance]) -> bool:
+        """Whether the effects that would start are on only at a bound, which nothing else moves the values from.
+
+        A tank that drains while `(>= (level) 0)` stops when it is empty.
+        """
+        if not set(active) <= set(following):
+            return False
+        for instance in set(following) - set(active):
+            gaps: list[Gap] = []
+            decide(instance.guard, flow.sign_after, gaps)
+            signs_at_bounds = {flow.sign_after(gap) for gap in gaps if self.sign_now(gap) == 0}
+            if signs_at_bounds != {0}:
+                return False
+        return True
+
+    def _count_crossing(self) -> None:
+        latest = self._latest_crossings
+        latest.append(self.now)
+        if len(latest) == _ZENO_CROSSINGS and self.now - latest[0] < _ZENO_TIME:
+            raise Undecided(f"Zeno behaviour: ever more happens in ever less time, towards time {self.clock()}")
+        self._crossings += 1
+        if self._crossings > _MAX_CROSSINGS:
+            raise CannotJudge(f"more than {_MAX_CROSSINGS:,} crossings in one plan (by time {self.clock()})")
