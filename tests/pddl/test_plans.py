@@ -167,6 +167,8 @@ DAMAGED = {
     "last": ("Searching...\n0: (go a) [1]\n1: (go b) [\n", 3),
     "only": ("Found Plan:\n0: (go a\n", 2),
     "lost stamp": ("Searching...\n0: (go a)\n(go b)\n2: (go c)\n", 3),
+    "lost colon": ("Searching...\n0: (go a) [1]\n1: (go b) [1]\n2.5 (go c) [1]\n", 4),
+    "garbled stamp": ("Searching...\n0: (go a)\n1: (go b)\n2,x: (go c)\n3: (go d)\n", 4),
     "lost opening": ("Plan:\n(go a)\ngo b)\n(go c)\n", 3),
     "unstamped": ("Searching...\n(go a)\n(go b\n", 3),
     "numbered": ("Plan 1:\n1. (go a)\n2. (go b\n3. (go c)\n", 3),
@@ -250,3 +252,20 @@ def test_long_repeats_do_not_stall_the_reader(piece):
     """A quadratic pattern would take many minutes here."""
     output = piece * 30_000 + "\nPlan:\n0: (go a)\n"
     assert plans_in_output(output)
+
+
+@pytest.mark.parametrize(
+    "line", ["{n}.5: (go a b) [2]", "{n}: (go a b)", "(go a b)", "{n}. (go a b)", "STEP {n}: go(a,b)"]
+)
+@pytest.mark.parametrize("victim", range(3))
+def test_losing_any_one_character_never_makes_a_step_vanish(line, victim):
+    steps = [line.format(n=n) for n in (1, 2, 3)]
+    for place in range(len(steps[victim])):
+        damaged = steps.copy()
+        damaged[victim] = steps[victim][:place] + steps[victim][place + 1 :]
+        output = "\n".join(["Searching...", "Found Plan:", *damaged, "Done."])
+        try:
+            found = sum(len(parse_plan(text)) for text, _ in plans_in_output(output))
+        except PddlError:
+            continue
+        assert found == 3, output

@@ -13,16 +13,27 @@ from pytest_plannerbench.pddl.plans.grammar import GAP, LINE_END
 NAMES = r"[^\W\d][\w.-]*+(?:[ \t]++\w[\w.-]*+)*+"
 _is_names = re.compile(NAMES).fullmatch
 
-# A line that starts like a step and goes wrong, or that lacks only its opening parenthesis. `12:30` is a time of day.
-_DAMAGED = (
-    rf"(?:(?:step|STEP){GAP})?(?P<damaged_time>{NUMBER}){GAP}:(?![0-9])[^\n]*+"
-    rf"|(?P<damaged_number>[0-9]{{1,9}}+)\.{GAP}(?:\([^\n]*+|{NAMES}\){LINE_END})"
-    rf"|\({GAP}[^\W\d][^\n]*+|{NAMES}\){LINE_END}"
+_NAMED_CALL = rf"\({GAP}{NAMES}{GAP}\)"
+_DAMAGED = "|".join(
+    [
+        # It goes wrong after its stamp. `12:30` is a time of day.
+        rf"(?:(?:step|STEP){GAP})?(?P<damaged_time>{NUMBER}){GAP}:(?![0-9])[^\n]*+",
+        # It goes wrong after its number.
+        rf"(?P<damaged_number>[0-9]{{1,9}}+)\.{GAP}(?:\([^\n]*+|{NAMES}\){LINE_END})",
+        # Its stamp is damaged, or lacks the colon.
+        rf"(?P<broken_stamp>[0-9:.][\w.,]*+{GAP}:?){GAP}{_NAMED_CALL}(?:{GAP}\[[^\n]*+|{LINE_END})",
+        # The start of one of Madagascar's lines is damaged.
+        rf"(?P<broken_parallel>[STEP]{{3,4}}+[ 0-9.:]++)[\w-]++\([^\n]*+",
+        # It goes wrong after its opening parenthesis, or lacks only that.
+        rf"\({GAP}[^\W\d][^\n]*+|{NAMES}\){LINE_END}",
+    ]
 )
 # OPTIC's mark for a goal state, and the likes of `(12 states)` and `(time: 3 s)`.
 _REMARK = rf"\(G\)|\({GAP}[0-9]|\([^\n():=]*+[:=]"
 # A pattern that starts with a literal newline is searched far faster than one that starts with `^`.
-_CANDIDATE = re.compile(rf"\n{GAP}(?=[\w(])(?!{_REMARK})(?P<line>(?=[0-9(sS]){grammar.STEP}{LINE_END}|{_DAMAGED})")
+_CANDIDATE = re.compile(
+    rf"\n{GAP}(?=[\w(:.+-])(?!{_REMARK})(?P<line>(?=[0-9(sS.+-]){grammar.STEP}{LINE_END}|{_DAMAGED})"
+)
 
 _KNOWN_HEADING = re.compile(
     r"ff: found legal plan|;;;; Solution Found|;;;; Post-hoc optimised solution|; Plan found with metric"
@@ -99,7 +110,7 @@ def _line(found: re.Match[str], gap: Gap) -> Line:
     calls: tuple[str, ...] = (call,) if call else ()
     convincing = bool(_is_names(call))
     time = found["time"]
-    if text.startswith("STEP") and not call:
+    if found["broken_parallel"] or (text.startswith("STEP") and not call):
         style = Style.PARALLEL
         calls = tuple(" ".join(words) for words in grammar.parallel_calls(found["parallel"] or ""))
         convincing = bool(calls)
@@ -111,7 +122,7 @@ def _line(found: re.Match[str], gap: Gap) -> Line:
         style = Style.BARE
         # FF starts a plan with `step 0:`. Its relatives leave out the word, but keep the capitals.
         convincing = convincing and (text.startswith("step") or (call.isupper() and stamp == "0"))
-    elif stamp:
+    elif stamp or found["broken_stamp"]:
         style = Style.STAMPED
     elif number:
         style = Style.NUMBERED

@@ -139,7 +139,8 @@ def _blocks(lines: Iterable[Line]) -> Iterator[list[Line]]:
 def _starts_again(block: list[Line], line: Line) -> bool:
     first = block[0]
     last = block[-1]
-    if line.style is Style.UNSTAMPED or not (line.place < last.place and line.place <= first.place):
+    falls_back = line.place < last.place and line.place <= first.place
+    if line.style is Style.UNSTAMPED or not line.calls or not falls_back:
         return False
     # TFD prints a plan agent by agent, so its stamps fall back.
     may_fall_back = first.gap is Gap.HEADING or bool(last.duration and line.duration)
