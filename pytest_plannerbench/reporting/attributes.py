@@ -127,17 +127,19 @@ COLUMNS: tuple[Column, ...] = (
 )
 
 # Most sweeps have no use for these, so a file has each only where some row has a value in it.
-OCCASIONAL_COLUMNS: tuple[Column, ...] = (
-    Column("commit", attrgetter("commit")),
-    Column("disturbed", attrgetter("disturbed")),
-    Column("imported_from", attrgetter("imported_from")),
-    Column("reused_from", lambda row: row.reused_from and str(row.reused_from)),
-    Column("cpu_clock", lambda row: True if row.limits and row.limits.clock == "cpu" else None),
-    Column("metric_maximized", lambda row: row.maximize or None),
-    Column("claims_optimal", lambda row: row.optimal or None),
-    Attribute("known_cost", known_cost, "known cost", better=None, aggregate="sum"),
-    Column("plan_history", _plan_history),
-)
+# Each stands under the field of a row without which it has none.
+OCCASIONAL_COLUMNS: dict[str, Column] = {
+    "commit": Column("commit", attrgetter("commit")),
+    "disturbed": Column("disturbed", attrgetter("disturbed")),
+    "imported_from": Column("imported_from", attrgetter("imported_from")),
+    "reused_from": Column("reused_from", lambda row: row.reused_from and str(row.reused_from)),
+    "limits": Column("cpu_clock", lambda row: True if row.limits and row.limits.clock == "cpu" else None),
+    "maximize": Column("metric_maximized", lambda row: row.maximize or None),
+    "optimal": Column("claims_optimal", lambda row: row.optimal or None),
+    "task.bounds": Attribute("known_cost", known_cost, "known cost", better=None, aggregate="sum"),
+    "plans": Column("plan_history", _plan_history),
+}
+ALL_COLUMNS = (*COLUMNS, *OCCASIONAL_COLUMNS.values())
 
 MATRIX_PREFIX = "matrix_"
 
@@ -179,8 +181,7 @@ def registry(statistic_spellings: Iterable[str], scorer: Scorer) -> dict[str, At
         _score("quality_score", scorer.quality, "quality score"),
         _score("time_score", scorer.time, "time score"),
         _score("agile_score", scorer.agile, "agile score"),
-        *COLUMNS,
-        *OCCASIONAL_COLUMNS,
+        *ALL_COLUMNS,
     ]
     taken = {column.name for column in built_in}
     spellings: dict[str, list[str]] = {}

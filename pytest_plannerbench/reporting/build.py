@@ -1,5 +1,6 @@
 """Writes `analysis/` and `report/`."""
 
+import gc
 from functools import partial
 from pathlib import Path
 
@@ -39,7 +40,13 @@ def read_sweep(sandbox: Sandbox, *, for_page: bool, at_time_limit: float | None 
     """The sandbox's rows, with the plans and logs that the page shows if they are `for_page`."""
     progress = partial(with_progress, label="reading results")
     budget = _PAGE_TEXT_BUDGET if for_page else 0
-    return read_rows(sandbox, text_budget=budget, at_time_limit=at_time_limit, progress=progress)
+    # The rows hold no cycles and live to the end, and the collector would go through them again and again.
+    gc.disable()
+    try:
+        return read_rows(sandbox, text_budget=budget, at_time_limit=at_time_limit, progress=progress)
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 def read_evaluation(sandbox: Sandbox, *, for_page: bool, at_time_limit: float | None) -> Evaluation:

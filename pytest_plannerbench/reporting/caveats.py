@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping
+from operator import attrgetter
 
 from pytest_plannerbench.common.listing import first_few
 from pytest_plannerbench.experiment.details import Limits
@@ -82,11 +83,11 @@ def _time_step(step: float | None) -> str | None:
 
 
 def _limits(runs: list[Row], names: Mapping[str, str]) -> str | None:
-    found = {(run.limits, run.planner, bool(run.imported_from)) for run in runs}
+    found = set(map(attrgetter("limits", "planner", "imported_from"), runs))
     planners: dict[str, list[str]] = {}
     for limits, tag, imported in found:
         if limits:
-            planners.setdefault(_described(limits, imported), []).append(tag)
+            planners.setdefault(_described(limits, bool(imported)), []).append(tag)
     if len(planners) > 1:
         parts = [f"{described} ({_named(tags, names)})" for described, tags in sorted(planners.items())]
         return f"Mixed limits, so the runs are not comparable: {'; '.join(parts)}."
@@ -154,7 +155,7 @@ def _duplicates(evaluation: Evaluation) -> str | None:
 
 
 def _hardware(runs: list[Row]) -> str | None:
-    machines = {(run.host, run.cpu_model) for run in runs}
+    machines = set(map(attrgetter("host", "cpu_model"), runs))
     models = sorted({model for _, model in machines if model})
     hosts = sorted({host for host, _ in machines if host})
     if len(models) > 1:

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Sequence
+from operator import attrgetter
 from typing import Any
 
 from pytest_plannerbench.common.errors import UserError
@@ -45,7 +46,8 @@ def _columns(rows: Sequence[Row], per_pair: bool) -> dict[str, Sequence[Any]]:
         columns["repetition"] = [None] * len(rows)
         columns.update(zip(PAIR_COLUMNS, zip(*map(_spreads, rows), strict=True), strict=True))
     occasional = {}
-    for column in [*matrix_columns(row.matrix for row in rows), *OCCASIONAL_COLUMNS]:
+    possible = [column for field, column in OCCASIONAL_COLUMNS.items() if any(map(attrgetter(field), rows))]
+    for column in [*matrix_columns(map(attrgetter("matrix"), rows)), *possible]:
         values = list(map(column.of, rows))
         if values.count(None) < len(values):
             occasional[column.name] = values

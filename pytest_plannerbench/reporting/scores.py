@@ -8,6 +8,9 @@ import msgspec
 
 from pytest_plannerbench.reporting.claims import known_cost
 from pytest_plannerbench.results.row import Row
+from pytest_plannerbench.results.status import Status
+
+_SOLVED = Status.SOLVED
 
 
 def quality_score(cost: float, best: float) -> float:
@@ -66,7 +69,7 @@ class Scorer:
     def _best(self) -> dict[str, _Best]:
         solutions: dict[str, list[Row]] = {}
         for pair in self._pairs:
-            if pair.solved:
+            if pair.status is _SOLVED:
                 solutions.setdefault(pair.task.task_id, []).append(pair)
         return {task_id: _best_of(rows) for task_id, rows in solutions.items()}
 
@@ -75,7 +78,7 @@ class Scorer:
         return self._best.get(row.task.task_id) or _best_of([row])
 
     def quality(self, row: Row) -> float:
-        if not row.solved:
+        if row.status is not _SOLVED:
             return 0.0
         best = self._best_for(row)
         return _quality(row.true_cost if best.true_costs else _size(row), best)

@@ -13,7 +13,7 @@ from msgspec.structs import replace
 from pytest_plannerbench.common.errors import UserError, suggest
 from pytest_plannerbench.experiment.details import Limits
 from pytest_plannerbench.experiment.task import Task
-from pytest_plannerbench.reporting.attributes import COLUMNS, MATRIX_PREFIX, OCCASIONAL_COLUMNS
+from pytest_plannerbench.reporting.attributes import ALL_COLUMNS, MATRIX_PREFIX
 from pytest_plannerbench.reporting.drawings.folder import DEFAULT_FORMATS
 from pytest_plannerbench.reporting.evaluation import Evaluation
 from pytest_plannerbench.reporting.views.definition import read_view, view_from
@@ -23,7 +23,7 @@ from pytest_plannerbench.results.row import Row, TimedPlan
 from pytest_plannerbench.results.rows import SandboxContents
 from pytest_plannerbench.results.status import Status
 
-_COLUMN_NAMES = frozenset(column.name for column in (*COLUMNS, *OCCASIONAL_COLUMNS))
+_COLUMN_NAMES = frozenset(column.name for column in ALL_COLUMNS)
 
 
 def write_view_of_records(

@@ -7,7 +7,7 @@ from msgspec.structs import asdict, replace
 
 from pytest_plannerbench.common.errors import suggest
 from pytest_plannerbench.experiment.planner import Planner
-from pytest_plannerbench.reporting.attributes import COLUMNS, OCCASIONAL_COLUMNS, Attribute, Column, attribute_name
+from pytest_plannerbench.reporting.attributes import ALL_COLUMNS, Attribute, Column, attribute_name
 from pytest_plannerbench.reporting.views.definition import AttributeKeys, View
 from pytest_plannerbench.reporting.views.formulas import Formula
 from pytest_plannerbench.results.row import Row, is_number
@@ -30,7 +30,7 @@ class Vocabulary:
     ) -> None:
         self._view = view
         self._registry = registry
-        self._texts = {attribute_name(column.name): column for column in (*COLUMNS, *OCCASIONAL_COLUMNS, *text_columns)}
+        self._texts = {attribute_name(column.name): column for column in (*ALL_COLUMNS, *text_columns)}
         self._unknown = unknown
         self._defined = {attribute_name(name): name for name in view.attributes}
         for name in view.attributes:
