@@ -33,7 +33,8 @@ def with_builds(planners: list[Planner], settings: Settings) -> list[Planner]:
 def without_absent_options(experiment: Experiment, named_files: Iterable[str], *, build: bool = True) -> Experiment:
     """Leave out each optional planner that cannot run, unless its file is named or no other would have a task."""
     named = set(map(os.path.realpath, named_files))
-    present, notes = [], []
+    present = []
+    notes = []
     for planner in experiment.planners:
         may_be_absent = planner.optional and os.path.realpath(planner.config_file) not in named
         try:

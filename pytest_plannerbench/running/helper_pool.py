@@ -3,12 +3,11 @@
 import atexit
 import os
 import threading
+from collections.abc import Mapping
 from contextlib import suppress
 
-from pytest_plannerbench.experiment.planner import Planner
 from pytest_plannerbench.results.verdict import PlanVerdict
 from pytest_plannerbench.running.helper_process import HelperDied, HelperProcess
-from pytest_plannerbench.running.program import planner_env
 from pytest_plannerbench.running.validator_process import Request
 
 _SUPERVISOR = "pytest_plannerbench.running.supervisor.server"
@@ -35,20 +34,18 @@ class HelperPool:
         self._by_module: dict[str, HelperProcess] = {}
         self._for_engines: dict[_StartUp, HelperProcess] = {}
 
-    def supervisor(self, planner: Planner, seed: int = 1) -> HelperProcess:
-        """The helper that starts this planner. An engine is forked from it, so it must have the run's hash seed."""
-        if not planner.engine:
-            return self._helper(_SUPERVISOR)
-        env = planner_env(planner, {**planner.places, "seed": str(seed)})
-        start_up = frozenset((name, value) for name, value in env.items() if name.startswith(_START_UP_VARIABLES))
-        return self._engine_supervisor(start_up)
+    def supervisor(self) -> HelperProcess:
+        """The helper that starts programs."""
+        return self._helper(_SUPERVISOR)
 
     def _helper(self, module: str) -> HelperProcess:
         if not _still_usable(self._by_module.get(module)):
             self._by_module[module] = HelperProcess(module)
         return self._by_module[module]
 
-    def _engine_supervisor(self, start_up: _StartUp) -> HelperProcess:
+    def engine_supervisor(self, engine_env: Mapping[str, str]) -> HelperProcess:
+        """The helper that forks the engines which are to have this environment."""
+        start_up = frozenset(item for item in engine_env.items() if item[0].startswith(_START_UP_VARIABLES))
         if not _still_usable(self._for_engines.get(start_up)):
             self._for_engines.pop(start_up, None)
             if len(self._for_engines) >= _MAX_ENGINE_SUPERVISORS:

@@ -16,14 +16,15 @@ from pytest_plannerbench.running.task_guard import TaskText
 
 def make_job(backend: Backend, pair: Pair, limits: Limits, paths: RunPaths, text: TaskText) -> Job:
     """The job for one run, whose folders must exist."""
-    planner, form = pair.planner, backend.task_form()
+    planner = pair.planner
+    form = backend.task_form()
     values = backend.values(limits, pair.repetition)
     values["plan"] = "plan" if form.short_paths else os.path.join(paths.work_dir, "plan")
     if text.domain.path == text.problem.path:
         text = _separated(pair, paths)
     for role, file in (("domain", text.domain), ("problem", text.problem)):
         # As pyperplan does with `{problem}.soln`, which every run of the task would otherwise share.
-        writes_beside = any(f"{{{role}}}" in pattern for pattern in planner.plan_files)
+        writes_beside = any(f"{{{role}}}" in pattern for pattern in backend.plan_files())
         local = os.path.join(paths.work_dir, f"{role}.pddl")
         values[role] = task_file_for_planner(file.path, file.content, local, form, private=writes_beside)
     env = planner_env(planner, values)

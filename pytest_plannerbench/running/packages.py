@@ -8,6 +8,8 @@ from typing import NamedTuple
 
 
 class EnginePackage(NamedTuple):
+    """The plugin that brings an engine."""
+
     module: str
     # What `pip install` takes.
     requirements: tuple[str, ...]
@@ -36,17 +38,41 @@ _KNOWN = {
     "symk": EnginePackage("up_symk", ("up-symk",)),
     "tamer": EnginePackage("up_tamer", ("up-tamer",), wraps=("pytamer",)),
 }
+# Modules that register engines and that no search for plugins finds, by the start of the engine's name in lower case.
+_UNANNOUNCED = {
+    ("plasp", "aba"): ("aspplanners", "aspplanner"),
+    ("rantanplan", "planmt"): ("rantanplan",),
+}
 
 
 def package_of(name: str) -> EnginePackage | None:
-    """For an engine such as `fast-downward-opt`, or a preset."""
-    return next((package for stem, package in _KNOWN.items() if f"{name.lower()}-".startswith(f"{stem}-")), None)
+    """The package of an engine such as `fast-downward-opt`, if it is a well-known one."""
+    for stem, package in _KNOWN.items():
+        if f"{name.lower()}-".startswith(f"{stem}-"):
+            return package
+    return None
+
+
+def modules_named_by(engine: str) -> list[str]:
+    """The modules that may register an engine of this name, although they are no plugins."""
+    for stems, modules in _UNANNOUNCED.items():
+        if engine.lower().startswith(stems):
+            return list(modules)
+    return []
 
 
 def install_command(package: EnginePackage) -> str:
     import shlex
 
     return shlex.join(["pip", "install", *package.requirements])
+
+
+def install_command_for(distribution: str) -> str:
+    """The command that installs a distribution, with whatever it is known to need beside it."""
+    for package in _KNOWN.values():
+        if distribution in package.requirements:
+            return install_command(package)
+    return f"pip install {distribution}"
 
 
 def module_path(module: str, search_first: list[str], search_last: list[str]) -> str | None:
@@ -79,13 +105,14 @@ def versions_behind(modules: list[str]) -> dict[str, str]:
 
 
 def distributions_behind(module: str) -> list[str]:
+    """The names of the installed distributions that bring a module."""
     name = module.replace("_", "-")
     return [name] if version_of(name) else sorted(set(_distributions_by_module().get(module, ())))
 
 
 @cache
 def _distributions_by_module() -> Mapping[str, list[str]]:
-    """Slow: it reads the file list of every installed distribution."""
+    """The distributions of every module. This is slow: it reads the file list of every installed distribution."""
     from importlib import metadata
 
     return metadata.packages_distributions()
@@ -110,6 +137,7 @@ def plugin_modules() -> list[str]:
     for distribution in metadata.distributions():
         groups = ("unified_planning", "up_plugins")
         modules |= {entry.module for entry in distribution.entry_points if entry.group.startswith(groups)}
-        if (name := (distribution.name or "").lower().replace("-", "_")).startswith("up_"):
+        name = (distribution.name or "").lower().replace("-", "_")
+        if name.startswith("up_"):
             modules.update((distribution.read_text("top_level.txt") or name).split())
     return sorted(modules)

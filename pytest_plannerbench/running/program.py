@@ -21,19 +21,24 @@ _INTERPRETER = re.compile(rb"#![ \t]*(?P<path>/\S*)(?:(?<=/env)[ \t]+\w\S*)?(?P<
 UNLIMITED = 10**8
 # What the JVM needs beside its heap.
 _JVM_OVERHEAD_MB = 96
+# Python refuses to start with a higher or a negative one.
+_HASH_SEEDS = 2**32
 
 
 class MissingPlanner(UserError):
+    """A planner cannot run on this machine. The message begins with its file's name."""
+
     def __init__(self, planner: Planner, problem: str) -> None:
         super().__init__(f"{planner.config_file}: {problem}")
 
 
 def fill(text: str, values: Mapping[str, str]) -> str:
-    """In one pass, so that a path which holds braces stays as it is. So do braces that name no value."""
+    """Put values for placeholders. Braces that name no value stay as they are, and so do braces within a value."""
     return _PLACEHOLDER.sub(lambda found: values.get(found[1], found[0]), text)
 
 
 def run_values(planner: Planner, limits: Limits, seed: int) -> dict[str, str]:
+    """What the placeholders of a planner's file stand for, apart from the task and the plan."""
     seconds = limits.time_seconds or UNLIMITED
     return {
         "time-limit": str(int(seconds) if seconds == int(seconds) else seconds),
@@ -54,7 +59,8 @@ def anchored(argument: str, config_dir: str) -> str:
 
 
 def find_java(planner: Planner) -> str:
-    if java := shutil.which("java", path=planner_env(planner).get("PATH")):
+    java = shutil.which("java", path=planner_env(planner).get("PATH"))
+    if java:
         return os.path.abspath(java)
     raise MissingPlanner(
         planner,
@@ -63,14 +69,21 @@ def find_java(planner: Planner) -> str:
     )
 
 
-def find_program(planner: Planner, typed: str) -> str:
-    name = fill(typed, planner.places)
-    # The virtualenv's programs are found even where it was not activated.
+def program_on_path(planner: Planner, name: str) -> str | None:
+    """The program of this name on the PATH, in the virtualenv (active or not), or beside the planner file."""
     folders = [planner_env(planner).get("PATH", os.defpath), os.path.dirname(sys.executable), planner.config_dir]
+    found = shutil.which(name, path=os.pathsep.join(folders))
+    return os.path.abspath(found) if found else None
+
+
+def find_program(planner: Planner, typed: str) -> str:
+    """The whole path of a program that the planner file names. Raises `MissingPlanner` if there is none."""
+    name = fill(typed, planner.places)
     beside = absolute(name, planner.config_dir)
     is_path = os.sep in name or name.startswith(("$", "~"))
-    if found := shutil.which(beside if is_path else name, path=os.pathsep.join(folders)):
-        return os.path.abspath(found)
+    found = program_on_path(planner, beside if is_path else name)
+    if found:
+        return found
     if os.path.isfile(beside):
         raise MissingPlanner(
             planner, f"{beside} is not executable. Run `chmod +x` on it, or name its interpreter first."
@@ -89,7 +102,8 @@ def first_line_fault(program: str) -> str | None:
         line = file.readline(256)
     if line.startswith((codecs.BOM_UTF8 + b"#!", codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         return f"{program} cannot start, as it begins with a byte order mark. Save it as UTF-8 without one."
-    if not (found := _INTERPRETER.match(line)):
+    found = _INTERPRETER.match(line)
+    if not found:
         return None
     if found["carriage_return"]:
         return f"{program} cannot start, as it has Windows line ends. Save it with LF instead of CRLF."
@@ -106,10 +120,18 @@ def own_env(planner: Planner, values: Mapping[str, str] | None = None) -> dict[s
 
 
 def planner_env(planner: Planner, values: Mapping[str, str] | None = None) -> dict[str, str]:
+    """The planner's whole environment. With a seed among the values, Python's hashing is made to follow it."""
     inherited = {name: value for name, value in os.environ.items() if not name.startswith("PYTEST_")}
     if "PYTHONPATH" in inherited:
         inherited["PYTHONPATH"] = _absolute_entries("PYTHONPATH", inherited["PYTHONPATH"], ".")
+    if values and "seed" in values:
+        inherited["PYTHONHASHSEED"] = str(int(values["seed"]) % _HASH_SEEDS)
     return inherited | own_env(planner, values)
+
+
+def python_path(planner: Planner) -> list[str]:
+    """The folders in which the planner's Python looks for a module first."""
+    return [folder for folder in planner_env(planner).get("PYTHONPATH", "").split(os.pathsep) if folder]
 
 
 def _absolute_entries(name: str, value: str, start: str) -> str:
@@ -119,7 +141,7 @@ def _absolute_entries(name: str, value: str, start: str) -> str:
 
 
 def java_options(limits: Limits, megabytes_beside: int) -> str:
-    """A JVM sizes its heap by the machine unless it is told otherwise. An explicit -Xmx still wins."""
+    """Options that fit a JVM's heap within the limit, for it would size that by the machine. -Xmx still wins."""
     options = "-XX:+IgnoreUnrecognizedVMOptions -XX:-UsePerfData"  # or a killed JVM leaves a file in /tmp
     if not limits.memory_mb:
         return options

@@ -5,6 +5,7 @@ from bench import DOMAIN, PROBLEM, TASKS, Bench, require_planner
 
 from pytest_plannerbench.experiment.planner import planner_from
 from pytest_plannerbench.running.availability import installed_engines, problem_with
+from pytest_plannerbench.running.backends import backend_for
 from pytest_plannerbench.running.preset import load_preset
 
 BLIND = {"preset": "fast-downward", "args": ["--search", "astar(blind())"]}
@@ -197,6 +198,7 @@ def test_an_engine_by_module_and_by_discovery(bench):
     ("keys", "words"),
     [
         ({"up-planner-name": "fast-downwrad"}, "Did you mean 'fast-downward'"),
+        ({"up-planner-name": "opt-enhsp"}, "Did you mean 'enhsp-opt'"),
         ({"up-planner-name": "up_grounder"}, "no one-shot planner"),
         ({"up-planner-name": "a", "up-planner-module": "absent"}, "No module named 'absent'"),
         ({"up-planner-name": "a", "up-planner-class": "json:JSONDecodr"}, "Did you mean 'JSONDecoder'"),
@@ -211,3 +213,26 @@ def test_the_installed_engines_are_listed():
     names, _ = installed_engines()
     assert "fast-downward" in names
     assert "up_grounder" not in names
+
+
+def test_a_crash_on_a_task_that_the_engine_had_declined_says_so(bench):
+    planner = engine(bench, "raise KeyError('oops')") | {"ignore-kind": True}
+    assert "declined" not in bench.solve(planner).reason
+    bench.write("my_engine.py", ENGINE.replace("lambda kind: True", "lambda kind: False"))
+    result = bench.solve(planner)
+    assert result.status == "ERROR"
+    assert "had declined this task for ACTION_BASED" in result.reason
+
+
+def test_an_engine_hashes_by_its_seed(bench):
+    planner = engine(bench, "print('hash', hash('x'))") | {"patterns": {"hash": r"hash (\S+)"}}
+    first, second, first_again = (bench.solve(planner, seed=seed).stats["hash"] for seed in (1, 2, 1))
+    assert first == first_again
+    assert first != second
+
+
+def test_an_engine_of_a_module_that_is_no_plugin(bench):
+    module = bench.write("aspplanners.py", ENGINE.replace("registers-itself", "PLASPPlanner"))
+    keys = {"up-planner-name": "PLASPPlanner"}
+    assert bench.solve(keys).status == "SOLVED"
+    assert str(module) in backend_for(planner_from(keys, bench.root / "p.json")).program_files()

@@ -202,6 +202,18 @@ def test_a_misspelt_plan_placeholder_is_pointed_at(bench):
     assert "its command has no {plan}" in bench.solve({"command": ["touch", "{plan_file}"]}).reason
 
 
+def test_a_command_that_leaves_no_plan_is_pointed_to_messages(bench):
+    assert '"messages"' in bench.solve("print('nothing found')").reason
+    assert '"messages"' not in bench.solve("os.abort()").reason
+
+
+def test_python_hashes_by_the_seed_unless_the_planner_s_file_says_otherwise(bench, monkeypatch):
+    monkeypatch.setenv("PYTHONHASHSEED", "random")
+    planner = scripted("print('seed', os.environ['PYTHONHASHSEED'])", patterns={"seed": r"seed (\S+)"})
+    assert bench.solve(planner, seed=3).stats == {"seed": 3}
+    assert bench.solve(planner | {"env": {"PYTHONHASHSEED": "7"}}, seed=3).stats == {"seed": 7}
+
+
 def test_a_missing_task_file_is_the_user_s_mistake(bench):
     with pytest.raises(UserError, match=r"absent\.pddl"):
         bench.solve("write()", task=(bench.domain, bench.root / "absent.pddl"))

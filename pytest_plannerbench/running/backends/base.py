@@ -1,7 +1,7 @@
 """What every kind of planner has to offer the rest of the harness."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Literal
 
 from pytest_plannerbench.experiment.details import Limits
@@ -43,11 +43,19 @@ class Backend(ABC):
 
     def supervisor(self, seed: int = 1) -> HelperProcess:
         """The helper process that starts this planner's run with this seed."""
-        return helper_pool().supervisor(self.planner)
+        return helper_pool().supervisor()
+
+    def refusal(self, track: str) -> Claim | None:
+        """Why the planner cannot take any task of this track, so that it need not be started."""
+        return None
 
     def plans_on_stdout(self) -> bool:
         """Whether it prints its plans, rather than writes them to files."""
         return self.planner.plan_from == "stdout"
+
+    def plan_files(self) -> Sequence[str]:
+        """Globs of its plan files. Without any, it writes to `{plan}`."""
+        return self.planner.plan_files
 
     def task_form(self) -> TaskForm:
         """How the planner needs its task's files."""
@@ -104,6 +112,6 @@ def limits_named_in(texts: list[str]) -> set[Limit]:
     told: set[Limit] = set()
     if "{time-limit}" in joined or "{whole-seconds}" in joined:
         told.add("time")
-    if "{memory-limit}" in joined:
+    if "{memory-limit}" in joined or "{search-memory}" in joined:
         told.add("memory")
     return told

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from pytest_plannerbench.running.code_files import Followed
 
 _SCRIPT_SUFFIXES = (".py", ".jar", ".sh")
+_POINTER = ' (if that is how it gives up, say so with "messages" or "exit-codes" in its file)'
 
 
 class CommandBackend(ProgramBackend):
@@ -58,9 +59,14 @@ class CommandBackend(ProgramBackend):
 
     def read_claim(self, result: Result, output: str) -> Claim:
         claim = super().read_claim(result, output)
-        if claim.cause in (Cause.CLEAN_EXIT, Cause.CRASH) and not self._is_told_where_to_write():
-            return replace(claim, detail=" (its command has no {plan})" + claim.detail)
-        return claim
+        if claim.cause not in (Cause.CLEAN_EXIT, Cause.CRASH):
+            return claim
+        detail = claim.detail
+        if not self._is_told_where_to_write():
+            detail = " (its command has no {plan})" + detail
+        if result.run.signal is None:
+            detail += _POINTER
+        return replace(claim, detail=detail)
 
     def _is_told_where_to_write(self) -> bool:
         planner = self.planner

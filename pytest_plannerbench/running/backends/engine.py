@@ -6,14 +6,17 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from pytest_plannerbench.experiment.details import Limits
 from pytest_plannerbench.results.record import Cause, Claim, EngineWords
 from pytest_plannerbench.results.result import Result
 from pytest_plannerbench.results.status import Status
 from pytest_plannerbench.running import packages
 from pytest_plannerbench.running.backends.base import PLAN_NUMBER, Backend, Limit, limits_named_in
-from pytest_plannerbench.running.backends.preset import rules_of
+from pytest_plannerbench.running.backends.preset import preset_values, rules_of
+from pytest_plannerbench.running.helper_pool import helper_pool
+from pytest_plannerbench.running.helper_process import HelperProcess
 from pytest_plannerbench.running.preset import Preset, load_preset, preset_names
-from pytest_plannerbench.running.program import MissingPlanner, find_java, planner_env, source_files
+from pytest_plannerbench.running.program import MissingPlanner, fill, find_java, planner_env, python_path, source_files
 from pytest_plannerbench.running.reading.claims import OutputRules, read_claim
 from pytest_plannerbench.running.supervisor.protocol import Job
 
@@ -37,7 +40,8 @@ class EngineBackend(Backend):
 
     def request(self) -> dict[str, Any]:
         """What the adapter is asked. Without a task, it only looks for the engine."""
-        planner, wrapped = self.planner, self._wrapped_preset()
+        planner = self.planner
+        wrapped = self._wrapped_preset()
         return {
             "name": planner.engine,
             "modules": list(planner.modules),
@@ -66,6 +70,14 @@ class EngineBackend(Backend):
                 mend = f"Run `{packages.install_command(known)}`." if known else "Install it."
                 raise MissingPlanner(self.planner, f"there is no module {module} here. {mend}")
 
+    def supervisor(self, seed: int = 1) -> HelperProcess:
+        """An engine is forked from it, so it must have been started with the run's hash seed."""
+        env = planner_env(self.planner, {**self.planner.places, "seed": str(seed)})
+        return helper_pool().engine_supervisor(env)
+
+    def values(self, limits: Limits, seed: int) -> dict[str, str]:
+        return super().values(limits, seed) | preset_values(limits, _OVERHEAD_MB)
+
     def memory_beside_java(self) -> int:
         return _OVERHEAD_MB
 
@@ -75,6 +87,7 @@ class EngineBackend(Backend):
             "problem": values["problem"],
             "plan": os.path.join(work_dir, _RETURNED_PLAN),
             "seconds": job.wall_seconds,
+            "driver-options": [fill(option, values) for option in self._implied_options()],
         }
         return job._replace(engine=self.request() | task, plan_names=_RETURNED_PLAN + PLAN_NUMBER)
 
@@ -87,24 +100,37 @@ class EngineBackend(Backend):
         return packages.versions_behind(["unified_planning", *installed])
 
     def told_limits(self) -> set[Limit]:
-        """An engine gets the time limit as its `timeout`."""
-        return {"time", *limits_named_in(list(self.planner.env.values()))}
+        """Every engine gets the time limit, as its `timeout`."""
+        return {"time", *limits_named_in([*self._implied_options(), *self.planner.env.values()])}
 
     def output_rules(self) -> OutputRules:
         """Those of the program that it wraps, whose output reads the same. Its exit code does not reach us."""
         wrapped = self._wrapped_preset()
-        return replace(rules_of(wrapped), exit_codes={}) if wrapped else OutputRules()
+        if wrapped is None:
+            return OutputRules()
+        return replace(rules_of(wrapped, wrapped.engine_options(self.planner.params)), exit_codes={})
 
     def read_claim(self, result: Result, output: str) -> Claim:
         words = (result.record and result.record.engine) or EngineWords()
         text = "\n".join([output, *words.messages]) if words.messages else output
-        return read_claim(self.planner, self.output_rules(), result, text, _engine_claim(result, words))
+        claim = read_claim(self.planner, self.output_rules(), result, text, _engine_claim(result, words))
+        if claim.status is Status.ERROR and words.declined:
+            declined = f'it had declined this task for {words.declined}, and "ignore-kind" made it try'
+            return replace(claim, detail=f"{claim.detail} ({declined})")
+        return claim
+
+    def _implied_options(self) -> list[str]:
+        """What the wrapped program needs beside the options that the parameters stand for, as a portfolio's limits."""
+        wrapped = self._wrapped_preset()
+        if wrapped is None or not wrapped.engine_params:
+            return []
+        return wrapped.implied_by(wrapped.engine_options(self.planner.params))
 
     def _wrapped_preset(self) -> Preset | None:
         if self.planner.engine_class:
             return None
         for name in preset_names():
-            if f"{self.planner.engine}-".startswith(f"{name}-"):
+            if f"{self.planner.engine}-".startswith(f"{name}-") and load_preset(name).has_engine:
                 return load_preset(name)
         return None
 
@@ -119,14 +145,16 @@ class EngineBackend(Backend):
         modules = self._named_modules()
         if not modules:
             known = packages.package_of(self.planner.engine_name)
-            modules = list(known.modules) if known else packages.plugin_modules()
+            if known:
+                modules = list(known.modules)
+            else:
+                modules = packages.plugin_modules() + packages.modules_named_by(self.planner.engine_name)
         tops = [module.partition(".")[0] for module in modules]
         paths = {top: self._path_of(top) for top in tops}
         return {top: path for top, path in paths.items() if path}
 
     def _path_of(self, module: str) -> str | None:
-        first = planner_env(self.planner).get("PYTHONPATH", "").split(os.pathsep)
-        return packages.module_path(module, first, self._module_folders())
+        return packages.module_path(module, python_path(self.planner), self._module_folders())
 
     def _module_folders(self) -> list[str]:
         """Where its module is looked for last: beside the planner file, and in the experiment."""

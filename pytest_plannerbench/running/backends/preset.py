@@ -8,6 +8,9 @@ from collections.abc import Sequence
 from pytest_plannerbench.experiment.details import Limits
 from pytest_plannerbench.experiment.loading import absolute
 from pytest_plannerbench.experiment.planner import Planner
+from pytest_plannerbench.results.record import Cause, Claim
+from pytest_plannerbench.results.result import Result
+from pytest_plannerbench.results.status import Status
 from pytest_plannerbench.running import packages
 from pytest_plannerbench.running.backends.program import ProgramBackend
 from pytest_plannerbench.running.preset import Preset, load_preset
@@ -18,13 +21,18 @@ from pytest_plannerbench.running.program import (
     fill,
     find_java,
     find_program,
+    program_on_path,
+    python_path,
 )
 from pytest_plannerbench.running.reading.claims import OutputRules
 from pytest_plannerbench.running.run_paths import TaskForm
 
+# What Fast Downward's driver holds beside the search that it starts.
+_DRIVER_MB = 32
+
 
 class PresetBackend(ProgramBackend):
-    """Runs the planner file's `preset`, from its package or from its `executable`."""
+    """Runs the planner file's `preset`: its `executable`, or else the program that is installed."""
 
     def __init__(self, planner: Planner) -> None:
         super().__init__(planner)
@@ -33,7 +41,12 @@ class PresetBackend(ProgramBackend):
         self.preset = load_preset(planner.preset)
 
     def launcher(self) -> list[str]:
+        if self.preset.module and not self.planner.executable:
+            self._module_folder()
+            return [sys.executable, "-m", self.preset.module]
         program = self._program()
+        if self.preset.launcher:
+            return self._own_launcher(program)
         if program.endswith(".py"):
             return [sys.executable, program]
         if program.endswith(".jar"):
@@ -46,19 +59,51 @@ class PresetBackend(ProgramBackend):
             typed = fill(planner.executable, planner.places)
             path = absolute(typed, planner.config_dir)
             return path if os.path.isfile(path) else find_program(planner, typed)
-        package = packages.package_of(self.name)
-        assert package
-        folder = packages.module_path(package.module, [], [])
-        if folder and os.path.isfile(os.path.join(folder, self.preset.program)):
-            return os.path.join(folder, self.preset.program)
-        raise MissingPlanner(
-            planner,
-            f"the preset '{self.name}' is not installed. Run `{packages.install_command(package)}`, "
-            'or give the program\'s path as "executable".',
-        )
+        for name in self.preset.on_path:
+            found = program_on_path(planner, name)
+            if found:
+                return found
+        if self.preset.package and self.preset.program:
+            folder = packages.module_path(self.preset.package.replace("-", "_"), [], [])
+            if folder and os.path.isfile(os.path.join(folder, self.preset.program)):
+                return os.path.join(folder, self.preset.program)
+        raise self._not_installed()
+
+    def _module_folder(self) -> str:
+        assert self.preset.module
+        folder = packages.module_path(self.preset.module, python_path(self.planner), [])
+        if folder is None:
+            raise self._not_installed()
+        return folder
+
+    def _not_installed(self) -> MissingPlanner:
+        if self.preset.package:
+            mend = f"Run `{packages.install_command_for(self.preset.package)}`"
+        else:
+            mend = f"Put `{self.preset.on_path[0]}` on the PATH"
+        problem = f"the preset '{self.name}' is not installed. {mend}, or give the program's path as \"executable\"."
+        return MissingPlanner(self.planner, problem)
+
+    def _own_launcher(self, program: str) -> list[str]:
+        folder = os.path.dirname(os.path.realpath(program))
+        for name in self.preset.required_files:
+            if not os.path.isfile(os.path.join(folder, name)):
+                mend = f'Build the planner, and give the script in the folder that holds {name} as "executable".'
+                raise MissingPlanner(self.planner, f"there is no {name} beside {program}. {mend}")
+        return [fill(word, {"python": sys.executable, "program-folder": folder}) for word in self.preset.launcher]
+
+    def refusal(self, track: str) -> Claim | None:
+        if track == "hierarchical":
+            return Claim(Status.UNSUPPORTED, f"the preset '{self.name}' cannot read HDDL", Cause.MESSAGE)
+        return None
 
     def typed_arguments(self) -> list[str]:
         return self.preset.arguments_with(self.planner.args)
+
+    def plans_on_stdout(self) -> bool:
+        if self.planner.plan_files:
+            return False
+        return "stdout" in (self.planner.plan_from, self.preset.plan_from)
 
     def plan_files(self) -> Sequence[str]:
         return self.planner.plan_files or self.preset.plan_files
@@ -67,32 +112,48 @@ class PresetBackend(ProgramBackend):
         return TaskForm(self.preset.short_paths, self.preset.lower_case)
 
     def values(self, limits: Limits, seed: int) -> dict[str, str]:
-        whole_seconds = math.ceil(limits.time_seconds or UNLIMITED)
-        return super().values(limits, seed) | {"whole-seconds": str(whole_seconds)}
+        return super().values(limits, seed) | preset_values(limits)
 
     def program_files(self) -> list[str]:
         # A planner that cannot be found has no fingerprint, even where its package's version would stand for it.
         self.launcher()
-        if not self.planner.executable:
+        if not self.planner.executable and not self.preset.on_path:
             return self.named_files()
         program = self._program()
         folder = os.path.dirname(os.path.realpath(program))
         return [program, *files_matching(folder, self.preset.program_files), *self.named_files()]
 
     def versions(self) -> dict[str, str]:
-        return {} if self.planner.executable else packages.versions_behind([self.preset.package])
+        if self.planner.executable or not self.preset.package:
+            return {}
+        if self.preset.module and not packages.is_installed_copy(self._module_folder()):
+            return {}
+        return packages.versions_behind([self.preset.package])
 
     def code_files(self) -> list[str]:
-        if not self.planner.executable:
+        if self.preset.launcher or (self.preset.program and not self.planner.executable):
             return []
         from pytest_plannerbench.running.code_files import follow
 
         return follow(self.planner, self.launcher()).files
 
     def output_rules(self) -> OutputRules:
-        return rules_of(self.preset)
+        return rules_of(self.preset, self.preset.options(self.planner.args))
+
+    def read_claim(self, result: Result, output: str) -> Claim:
+        return self.refusal(result.task.track) or super().read_claim(result, output)
 
 
-def rules_of(preset: Preset) -> OutputRules:
-    """What a preset says about its planner's output."""
-    return OutputRules(preset.exit_codes, preset.messages, preset.patterns, preset.milliseconds)
+def preset_values(limits: Limits, megabytes_beside: int = 0) -> dict[str, str]:
+    """What the placeholders stand for that only presets have. `megabytes_beside` are in use outside the program."""
+    search_memory = (limits.memory_mb or UNLIMITED) - megabytes_beside - _DRIVER_MB
+    return {
+        "whole-seconds": str(math.ceil(limits.time_seconds or UNLIMITED)),
+        "search-memory": str(max(search_memory, _DRIVER_MB)),
+    }
+
+
+def rules_of(preset: Preset, options: Sequence[str]) -> OutputRules:
+    """What a preset says about its planner's output, where it runs with these search options."""
+    doubts = [(case.output, case.because) for case in preset.doubts_with(options)]
+    return OutputRules(preset.exit_codes, preset.messages, preset.patterns, preset.milliseconds, doubts)

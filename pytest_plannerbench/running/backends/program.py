@@ -4,7 +4,7 @@ import glob
 import os
 import re
 from abc import abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 
 from pytest_plannerbench.running.backends.base import PLAN_NUMBER, Backend, Limit, limits_named_in
 from pytest_plannerbench.running.program import MissingPlanner, anchored, fill, first_line_fault
@@ -28,10 +28,6 @@ class ProgramBackend(Backend):
     def arguments(self) -> list[str]:
         """Its arguments, with whole paths. They still hold their placeholders."""
         return [anchored(argument, self.planner.config_dir) for argument in self.typed_arguments()]
-
-    def plan_files(self) -> Sequence[str]:
-        """Globs of its plan files. Without any, it writes to `{plan}`."""
-        return self.planner.plan_files
 
     def check(self) -> None:
         fault = first_line_fault(self.launcher()[0])

@@ -34,6 +34,8 @@ class OutputRules(msgspec.Struct, frozen=True):
     patterns: Mapping[str, str | Pattern] = {}
     # The patterns whose numbers are turned into seconds.
     milliseconds: Sequence[str] = ()
+    # Where the output matches one of these expressions, "unsolvable" is no proof, for the reason beside it.
+    doubts: Sequence[tuple[str, str]] = ()
 
 
 def limit_claim(result: Result) -> Claim:
@@ -63,12 +65,12 @@ def read_claim(planner: Planner, rules: OutputRules, result: Result, output: str
         return Claim(Status.TIMEOUT, "the planner passed a CPU time limit (SIGXCPU)", Cause.TIME_LIMIT)
     if said and said.status in _FINAL:
         return said
-    for messages in (planner.messages, _OUT_OF_MEMORY, rules.messages):
-        printed = _first_message(messages, output)
-        if printed:
-            return printed
-    if said:
-        return said
+    printed = _first_message(planner.messages, output) or _first_message(_OUT_OF_MEMORY, output)
+    if printed:
+        return printed
+    claim = _first_message(rules.messages, output) or said
+    if claim:
+        return _doubted(claim, rules, output)
     last_line = without_colours(output.rstrip()[-10 * _LONGEST_QUOTE :]).strip().splitlines()[-1:]
     detail = f": {last_line[0].strip()[:_LONGEST_QUOTE]}" if last_line else ""
     return Claim(Status.ERROR, f"the planner {how}", Cause.CRASH if code else Cause.CLEAN_EXIT, detail)
@@ -78,10 +80,27 @@ def _first_message(messages: Mapping[str, str], output: str) -> Claim | None:
     for pattern, status in messages.items():
         found = re.search(pattern, output, re.MULTILINE)
         if found:
-            start = max(output.rfind("\n", 0, found.start()) + 1, found.start() - _LONGEST_QUOTE // 2)
-            line = output[start : start + _LONGEST_QUOTE].strip().partition("\n")[0].strip()
-            return Claim(Status(status), f"the planner printed: {without_colours(line)}", Cause.MESSAGE)
+            return Claim(Status(status), f"the planner printed: {without_colours(_quote(found))}", Cause.MESSAGE)
     return None
+
+
+def _quote(found: re.Match[str]) -> str:
+    """The group named `quote` on one line, or else the line on which the match begins."""
+    marked = found.groupdict().get("quote")
+    if marked:
+        return " ".join(marked.split())[:_LONGEST_QUOTE]
+    line_start = found.string.rfind("\n", 0, found.start()) + 1
+    start = max(line_start, found.start() - _LONGEST_QUOTE // 2)
+    return found.string[start : start + _LONGEST_QUOTE].strip().partition("\n")[0].strip()
+
+
+def _doubted(claim: Claim, rules: OutputRules, output: str) -> Claim:
+    """The claim, or EXHAUSTED if it is that there is no plan and the search was not one that could prove so."""
+    if claim.status is Status.UNSOLVABLE:
+        for pattern, because in rules.doubts:
+            if re.search(pattern, output, re.MULTILINE):
+                return Claim(Status.EXHAUSTED, f"{claim.reason} (that is no proof, since {because})", claim.cause)
+    return claim
 
 
 def signal_name(code: int | None) -> str | None:

@@ -13,10 +13,11 @@ _COMPILATION_KEYS = ("compilationlist", "compliationlist")
 
 
 class BadParams(Exception):
-    pass
+    """A parameter cannot be understood. The message names it, and says how to write it."""
 
 
 def resolve_params(params: dict[str, Any]) -> dict[str, Any]:
+    """The parameters as the engine takes them: with booleans, compilation kinds and a local `stats_file`."""
     resolved: dict[str, Any] = {}
     for key, value in params.items():
         if key.lower().replace("-", "").replace("_", "") in _COMPILATION_KEYS:
@@ -33,7 +34,8 @@ def resolve_params(params: dict[str, Any]) -> dict[str, Any]:
 def _compilations(key: str, steps: Any) -> list[list[Any]]:
     if not isinstance(steps, list) or not all(isinstance(step, list) and len(step) == 2 for step in steps):
         raise BadParams(f'planner-params.{key}: write it as [["up_grounder", "GROUNDING"], ...].')
-    kinds, compilations = CompilationKind.__members__, []
+    kinds = CompilationKind.__members__
+    compilations = []
     for compiler, typed in steps:
         kind = str(typed).upper().removeprefix("COMPILATIONKIND.").replace("-", "_")
         if kind not in kinds:
@@ -43,13 +45,14 @@ def _compilations(key: str, steps: Any) -> list[list[Any]]:
 
 
 def read_stats_file(params: dict[str, Any], work_dir: str) -> dict[str, Any]:
-    """A JSON object, or `key: value` lines."""
+    """What the engine wrote to its `stats_file`: a JSON object, or `key: value` lines."""
     path = os.path.join(work_dir, os.path.basename(str(params.get("stats_file") or "")))
     if not os.path.isfile(path):
         return {}
     with open(path, errors="replace") as file:
         text = file.read(2**20)
-    if isinstance(whole := _value(text), dict):
+    whole = _value(text)
+    if isinstance(whole, dict):
         return whole
     lines = (line.partition(":") for line in text.splitlines())
     return {key.strip(): _value(value.strip()) for key, colon, value in lines if colon}
