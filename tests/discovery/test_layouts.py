@@ -279,7 +279,7 @@ GATE_PROBLEM = "(define (problem p) (:domain gate) (:init {}))"
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
-@pytest.mark.parametrize("facts", [0, 3000])
+@pytest.mark.parametrize("facts", [0, 200_000])
 @pytest.mark.parametrize("order", [1, -1])
 def test_a_file_with_a_domain_and_its_problem_is_a_task(suite, tmp_path, order, facts, encoding):
     problem = GATE_PROBLEM.format("(on) " * facts)

@@ -17,7 +17,7 @@ _HEADER = re.compile(
 )
 _DEFINE = re.compile(r"\(\s*+define\s*+\(", re.IGNORECASE)
 _LONGEST_HEADER = 400
-# A file is searched for a second definition only this far from its end.
+# A file is searched for a second definition only this far from its start and its end.
 _SEARCHED_BYTES = MB // 4
 
 
@@ -41,17 +41,19 @@ def read_headers(path: str) -> list[Header]:
 
 
 def may_hold_several(path: str) -> bool:
-    """Whether the word `define` stands in the file's last part, apart from that of its first definition."""
+    """Whether the word `define` stands more than once in the file's first and last parts."""
     descriptor = os.open(path, os.O_RDONLY)
     try:
         size = os.fstat(descriptor).st_size
-        start = max(0, size - _SEARCHED_BYTES)
-        data = os.pread(descriptor, size - start, start)
+        parts = [os.pread(descriptor, min(size, _SEARCHED_BYTES), 0)]
+        if size > _SEARCHED_BYTES:
+            parts.append(os.pread(descriptor, _SEARCHED_BYTES, max(_SEARCHED_BYTES, size - _SEARCHED_BYTES)))
     finally:
         os.close(descriptor)
-    # UTF-16 has a NUL beside each of these letters.
-    found = _count_defines(data.replace(b"\0", b"") if b"\0" in data[:64] else data)
-    return found > 1 or (found == 1 and start > 0)
+    if b"\0" in parts[0][:64]:
+        # UTF-16 has a NUL beside each of the word's letters.
+        parts = [part.replace(b"\0", b"") for part in parts]
+    return sum(map(_count_defines, parts)) > 1
 
 
 def _count_defines(data: bytes) -> int:
