@@ -49,7 +49,7 @@ write_manifest(sandbox.manifest_file, replace(manifest, tasks=tasks, expected=ex
 READ_AGAIN = """
 import sys
 from pytest_plannerbench.results.sandbox import Sandbox
-from pytest_plannerbench.running.rereading import read_sandbox_again
+from pytest_plannerbench.running.rereading.sandbox import read_sandbox_again
 
 print(*read_sandbox_again(Sandbox(sys.argv[1] + "/sandbox"), sys.argv[1], [], revalidate=False), sep="\\n")
 """

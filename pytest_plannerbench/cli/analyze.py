@@ -63,7 +63,7 @@ def chosen_sandbox(options: argparse.Namespace) -> Sandbox:
     sandbox = _named_sandbox(options)
     revalidate = getattr(options, "revalidate", False)
     if options.exp_dir or options.tasks_dir or revalidate:
-        from pytest_plannerbench.running.rereading import read_sandbox_again
+        from pytest_plannerbench.running.rereading.sandbox import read_sandbox_again
 
         suites = [absolute_suite(suite) for suite in options.tasks_dir or ()]
         lines = read_sandbox_again(sandbox, options.exp_dir, suites, revalidate=revalidate)

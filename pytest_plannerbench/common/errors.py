@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 
 class UserError(Exception):
-    """Shown without a traceback, so the message itself names the file, the place and the mend."""
+    """A user's mistake. It is shown without a traceback, so its message names the file, the place and the mend."""
 
 
 def suggest(word: str, known: Iterable[str]) -> str:
@@ -12,7 +12,8 @@ def suggest(word: str, known: Iterable[str]) -> str:
     import difflib
 
     by_folded = {choice.casefold(): choice for choice in known}
-    if nearest := difflib.get_close_matches(word.casefold(), by_folded, n=1):
+    nearest = difflib.get_close_matches(word.casefold(), by_folded, n=1)
+    if nearest:
         return f"Did you mean '{by_folded[nearest[0]]}'?"
     choices = sorted(by_folded.values())
     if not choices:

@@ -36,7 +36,8 @@ def read_text(path: str | os.PathLike[str], max_bytes: int = MAX_INPUT_BYTES) ->
         with open(path, "rb") as file:
             size = os.fstat(file.fileno()).st_size
             # A pipe has no size, so it is read up to the limit.
-            data = b"" if size > max_bytes else file.read() if size else file.read(max_bytes + 1)
+            wanted = -1 if size else max_bytes + 1
+            data = b"" if size > max_bytes else file.read(wanted)
     except OSError as error:
         raise UserError(f"{path}: cannot read it ({error.strerror}). Check the path and its permissions.") from error
     if max(size, len(data)) > max_bytes:
@@ -45,7 +46,7 @@ def read_text(path: str | os.PathLike[str], max_bytes: int = MAX_INPUT_BYTES) ->
 
 
 def write_atomically(path: str | os.PathLike[str], content: str | bytes) -> None:
-    """Readers see the old file or the whole new one, also over NFS. Missing folders are made."""
+    """Write a file so that readers see the old one or the whole new one, also over NFS. Missing folders are made."""
     folder = os.path.dirname(path) or "."
     draft = os.path.join(folder, f".{os.urandom(8).hex()}.tmp")
     data = content.encode(errors="backslashreplace") if isinstance(content, str) else content
@@ -109,12 +110,12 @@ def is_litter(name: str) -> bool:
 
 
 def is_utf8(path: str) -> bool:
-    """Other names, as from an old archive, cannot be stored in JSON."""
+    """Whether a path is UTF-8. Other names, as from an old archive, cannot be stored in JSON."""
     return path.isascii() or not any("\ud800" <= character <= "\udfff" for character in path)
 
 
 def shown(path: str) -> str:
-    """With the bytes that are not UTF-8 as escapes."""
+    """The path for a message, with the bytes that are not UTF-8 as escapes."""
     return os.fsencode(path).decode(errors="backslashreplace")
 
 

@@ -11,6 +11,7 @@ _CLEAR_LINE = "\r\x1b[K"
 
 
 def with_progress(items: Sequence[_Item], label: str) -> Iterable[_Item]:
+    """The items, counted on the terminal as they are taken."""
     return _counting(items, label) if sys.stderr.isatty() else items
 
 
@@ -18,7 +19,8 @@ def _counting(items: Sequence[_Item], label: str) -> Iterator[_Item]:
     due, shown = time.monotonic() + _INTERVAL_SECONDS, False
     try:
         for done, item in enumerate(items):
-            if (now := time.monotonic()) > due:
+            now = time.monotonic()
+            if now > due:
                 print(f"{_CLEAR_LINE}{label} {done}/{len(items)}", end="", file=sys.stderr, flush=True)
                 due, shown = now + _INTERVAL_SECONDS, True
             yield item

@@ -15,6 +15,8 @@ _KEYWORDS = {track: track_keyword(track) for track in TRACKS}
 
 
 class GroupFile(pytest.File):
+    """The collector of one planner, submission or author."""
+
     def __init__(self, *, study: Study, cases: list[Case], **arguments: Any) -> None:
         super().__init__(**arguments)
         self._study = study
@@ -32,6 +34,8 @@ class GroupFile(pytest.File):
 
 
 class CaseItem(pytest.Item):
+    """The item of one case."""
+
     def __init__(self, *, study: Study, case: Case, **arguments: Any) -> None:
         super().__init__(**arguments)
         self._study = study
@@ -39,7 +43,7 @@ class CaseItem(pytest.Item):
         self.outcome: Outcome | None = None
 
     def runtest(self) -> None:
-        """Raises nothing for a planner's failure: `shape_report` tells pytest, which spares it a traceback of ours."""
+        """Run the case. A planner's failure raises nothing: `shape_report` tells pytest, without a traceback."""
         try:
             self.outcome = self._study.run(self.case)
         except UserError as error:
@@ -51,7 +55,9 @@ class CaseItem(pytest.Item):
         ]
 
     def shape_report(self, report: pytest.TestReport) -> None:
-        if (outcome := self.outcome) is None:
+        """Put the outcome into pytest's report on the item."""
+        outcome = self.outcome
+        if outcome is None:
             return
         message = outcome.message.encode(errors="backslashreplace").decode()
         if outcome.verdict == "failed":

@@ -106,5 +106,7 @@ class StoredRecord(msgspec.Struct, frozen=True, rename="kebab", omit_defaults=Tr
     shortened: bool = False
     # By name, a digest of each of the planner file's patterns that its statistics were read with.
     patterns: dict[str, str] = {}
+    # One digest for the patterns of its preset and the way in which output was read.
+    reader: str | None = None
     # What the present reading needs and the stored run lacks. Running it again is the mend.
     lacks: str | None = None

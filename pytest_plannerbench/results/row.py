@@ -14,6 +14,8 @@ from pytest_plannerbench.results.status import Status
 
 
 class TimedPlan(msgspec.Struct, frozen=True, gc=False):
+    """One of a run's plans, without its steps."""
+
     # On the clock that the limit used.
     seconds: float
     valid: bool | None
@@ -86,56 +88,83 @@ class Row(msgspec.Struct, gc=False):
 
     @property
     def true_cost(self) -> float | None:
-        """By the task's metric."""
+        """The cost by the task's metric, if that is known."""
         return None if self.cost_is_stand_in else self.cost
 
     @property
     def name(self) -> str:
-        """As a message names the run."""
+        """The run's name in a message."""
         return f"{self.planner} on {self.task.task_id}" + (f" (run {self.repetition})" if self.repetition > 1 else "")
 
     def spread(self, field: str) -> tuple[float, float] | None:
         """The least and the greatest value of a field over the solved runs."""
-        values = [value for run in self.runs or [self] if run.solved and (value := getattr(run, field)) is not None]
+        solved = [getattr(run, field) for run in self.runs or [self] if run.solved]
+        values = [value for value in solved if value is not None]
         return (min(values), max(values)) if values else None
 
 
 def row_of(result: Result, task: Task, result_file: str | None = None) -> Row:
-    metrics, timings, run = result.metrics, result.timings, result.run
-    # In the order of the fields: keywords are slower, and this call is made once a result.
-    row = Row(
-        result.planner.tag, task, run.repetition, result.status, result.reason, result.planner.engine,
-        result.planner.optimal, result.limits, None, metrics.maximize, metrics.plan_length, metrics.makespan,
-        metrics.validated, metrics.up_status, None, timings.parse_seconds, timings.solve_seconds,
-        timings.total_seconds, timings.cpu_seconds, metrics.peak_memory_mb, metrics.base_memory_mb, (), result.stats,
-        result.fingerprint, run.host, run.cpu_model, run.enforcement, run.started,
-        result_file, run.log_file,
-    )  # fmt: skip
+    """The row of one result."""
+    planner, run, timings, metrics = result.planner, result.run, result.timings, result.metrics
+    row = Row(planner.tag, task, run.repetition, result.status, result.reason)
+    # One by one, since this is done once a result and keywords take three times as long.
+    row.engine = planner.engine
+    row.optimal = planner.optimal
+    row.commit = planner.commit
+    row.matrix = planner.matrix
+    row.limits = result.limits
+    row.maximize = metrics.maximize
+    row.plan_length = metrics.plan_length
+    row.makespan = metrics.makespan
+    row.validated = metrics.validated
+    row.up_status = metrics.up_status
+    row.peak_memory_mb = metrics.peak_memory_mb
+    row.base_memory_mb = metrics.base_memory_mb
+    row.parse_seconds = timings.parse_seconds
+    row.solve_seconds = timings.solve_seconds
+    row.total_seconds = timings.total_seconds
+    row.cpu_seconds = timings.cpu_seconds
+    row.host = run.host
+    row.cpu_model = run.cpu_model
+    row.enforcement = run.enforcement
+    row.started = run.started
+    row.log_file = run.log_file
     row.disturbed = run.disturbed
-    row.commit = result.planner.commit
-    row.matrix = result.planner.matrix
+    row.stats = result.stats
+    row.fingerprint = result.fingerprint
     row.imported_from = result.imported_from
     row.reused_from = result.reused_from
+    row.result_file = result_file
     if result.claim:
         row.cause = result.claim.cause
+    if run.caveats or result.record:
+        row.caveats = _caveats(result)
     if result.record and result.record.shortened:
         row.shortened = True
         row.optimal = False
-    on_cpu = result.limits.clock == "cpu"
-    if result.plans:
-        whole = (plan for plan in result.plans if plan.complete or plan.valid)
-        row.plans = tuple([TimedPlan(p.cpu_seconds if on_cpu else p.seconds, p.valid, p.cost, p.length) for p in whole])
     if row.validated is False and row.status is Status.SOLVED:
         # No release writes this, but a file that was edited or converted may say it.
-        row.status, row.reason = Status.INVALID, row.reason or "the plan failed validation"
-    if row.status is Status.SOLVED:
-        row.cost = metrics.plan_cost
-        row.cost_is_stand_in = metrics.cost_is_stand_in
-        row.plan_seconds = row.cpu_seconds if on_cpu else row.total_seconds
-        if row.plans:
-            row.plan_seconds = min((p.seconds for p in row.plans if p.valid is row.validated), default=row.plan_seconds)
-    row.caveats = _caveats(result) if run.caveats or result.record else ()
+        row.status = Status.INVALID
+        row.reason = row.reason or "the plan failed validation"
+    _add_plans(row, result)
     return row
+
+
+def _add_plans(row: Row, result: Result) -> None:
+    """Give the row its plans' times on the clock that the limit used and, if it is SOLVED, its cost."""
+    on_cpu = result.limits.clock == "cpu"
+    for plan in result.plans:
+        if plan.complete or plan.valid:
+            seconds = plan.cpu_seconds if on_cpu else plan.seconds
+            row.plans += (TimedPlan(seconds, plan.valid, plan.cost, plan.length),)
+    if row.status is not Status.SOLVED:
+        return
+    row.cost = result.metrics.plan_cost
+    row.cost_is_stand_in = result.metrics.cost_is_stand_in
+    row.plan_seconds = row.cpu_seconds if on_cpu else row.total_seconds
+    if row.plans:
+        counted = [plan.seconds for plan in row.plans if plan.valid is row.validated]
+        row.plan_seconds = min(counted, default=row.plan_seconds)
 
 
 def _caveats(result: Result) -> tuple[str, ...]:
@@ -181,7 +210,7 @@ def _joined(runs: list[Row]) -> Row:
     medians = {field: median(getattr(run, field) for run in alike) for field in _MEASURED}
     stats = {name: value for run in reversed(alike) for name, value in run.stats.items()}
     for name in stats:
-        numbers = [value for run in alike if is_number(value := run.stats.get(name))]
+        numbers = [run.stats[name] for run in alike if is_number(run.stats.get(name))]
         if numbers:
             stats[name] = median(numbers)
     running = any(run.running for run in runs)
@@ -200,5 +229,5 @@ def median(values: Iterable[float | None]) -> float | None:
 
 
 def is_number(value: object) -> bool:
-    """Also one that arithmetic can take: a pattern may have matched hundreds of digits."""
+    """Whether the value is a number that arithmetic can take. A pattern may have matched hundreds of digits."""
     return isinstance(value, int | float) and not isinstance(value, bool) and abs(value) < 1e300

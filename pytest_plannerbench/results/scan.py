@@ -76,7 +76,7 @@ def load(path: str) -> Result | None:
 
 
 def _read(path: str) -> bytes:
-    """Three system calls for a small file, where `open` makes seven."""
+    """The file's content. A small one takes three system calls, where `open` makes seven."""
     descriptor = os.open(path, os.O_RDONLY | os.O_NONBLOCK)
     try:
         content = os.read(descriptor, _BLOCK)
@@ -93,8 +93,8 @@ def _decode_leniently(content: bytes, path: str) -> Result:
 
     try:
         values = json.loads(decode(content), parse_constant=lambda _: None)
-        if isinstance(values, dict) and isinstance(version := values.get("format-version"), int):
-            check_version(version, FORMAT_VERSION, path)
+        if isinstance(values, dict) and isinstance(values.get("format-version"), int):
+            check_version(values["format-version"], FORMAT_VERSION, path)
         if isinstance(values, dict) and path.endswith(toolkit.MARKER_SUFFIX):
             values = toolkit.marker_values(values)
         return _decode_result(json.dumps(values, ensure_ascii=False).encode(errors="replace"))

@@ -68,7 +68,7 @@ def task_file_for_planner(path: str, content: bytes, local: str, form: TaskForm,
 
 
 def clear_dead_runs(sandbox: Sandbox) -> None:
-    """After a power cut, or a kill that took the supervisor along, nobody was left to do it."""
+    """Record the runs whose sessions have died as KILLED. After a power cut, nobody was left to do it."""
     for path in sandbox.running_dir.glob("*.json"):
         try:
             marker = load(str(path))

@@ -164,7 +164,7 @@ def test_the_first_release_s_runs_take_a_new_tag_and_pattern(bench):
 
 
 def test_a_plan_that_the_budget_did_not_reach_is_stated(bench):
-    bench.configure(**{"validation-memorylimit": 100})
-    bench.add_planner("a", "write(LONG[:32] * 400_000 + GOOD, '.1'); time.sleep(0.2); write(GOOD, '.2')")
+    bench.configure(**{"validation-memorylimit": 40})
+    bench.add_planner("a", "write(LONG[:32] * 150_000 + GOOD, '.1'); time.sleep(0.2); write(GOOD, '.2')")
     assert "the first plan may have come earlier" in " ".join(bench.pytest().split())
     assert column(bench, "plan_cost") == [2]

@@ -77,7 +77,7 @@ def test_revalidation_of_the_older_toolkit_s_results(bench):
     from pytest_plannerbench.results.result import encode_result
     from pytest_plannerbench.results.rows import read_rows
     from pytest_plannerbench.results.sandbox import Sandbox
-    from pytest_plannerbench.running.rereading import read_sandbox_again
+    from pytest_plannerbench.running.rereading.sandbox import read_sandbox_again
 
     older = replace(bench.solve("write()", validate=False), format_version=None, fingerprint=None, plans=[])
     (path,) = bench.sandbox.glob("results/*/*.json")

@@ -1,6 +1,7 @@
 """One planner's reading, which is applied alike to a run that has just ended and to a stored one."""
 
 import os
+from collections.abc import Mapping
 from functools import cached_property
 
 from msgspec.structs import replace
@@ -53,7 +54,7 @@ class Reading:
             limits=limits_digest(self.settings.limits),
             validation=validation_digest(self.settings),
             run=run_digest(planner),
-            statistics=digest([OUTPUT_READER_VERSION, self.patterns, list(rules.milliseconds)]),
+            statistics=digest([self.reader_digest, self.pattern_digests]),
             claim=digest([OUTPUT_READER_VERSION, messages, planner.exit_codes, dict(rules.exit_codes)]),
             validator=VALIDATOR_VERSION,
         )
@@ -62,12 +63,17 @@ class Reading:
     def pattern_digests(self) -> dict[str, str]:
         return pattern_digests(self.planner)
 
+    @cached_property
+    def reader_digest(self) -> str:
+        """A digest of all that decides the statistics, but for the patterns of the planner's own file."""
+        return digest([OUTPUT_READER_VERSION, dict(self._rules.patterns), list(self._rules.milliseconds)])
+
     def with_output(self, result: Result, path: str) -> tuple[Result, str]:
         """The result of a run that has just ended, with its statistics; and the end of its output."""
         stored = result.record
         assert stored
         output = output_of(result, path, os.path.getsize(path))
-        values, uncertain = self.statistics(output)
+        values, uncertain = self.statistics(output, self.patterns)
         # Of a flood, the first and the last match are taken from what was kept. A total would be wrong.
         totals = sorted(name for name in uncertain if self.patterns[name].take not in ("first", "last"))
         if totals:
@@ -75,11 +81,12 @@ class Reading:
             caveat = f"It printed too much to be kept, so it has no {', '.join(totals)}."
             result = replace(result, run=replace(result.run, caveats=[*result.run.caveats, caveat]))
         stats = stored.engine.stats | values if stored.engine else values
-        return replace(result, stats=stats, record=replace(stored, patterns=self.pattern_digests)), output.end()
+        stored = replace(stored, patterns=self.pattern_digests, reader=self.reader_digest)
+        return replace(result, stats=stats, record=stored), output.end()
 
-    def statistics(self, output: Output) -> Statistics:
-        """What the patterns find in a run's output."""
-        found = read_statistics(self.patterns, output)
+    def statistics(self, output: Output, patterns: Mapping[str, Pattern]) -> Statistics:
+        """What these of its patterns find in a run's output."""
+        found = read_statistics(patterns, output)
         for name in self._rules.milliseconds:
             value = found.values.get(name)
             if isinstance(value, int | float) and name not in self.planner.patterns:

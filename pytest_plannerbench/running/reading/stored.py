@@ -146,19 +146,23 @@ def _with_statistics(reading: Reading, result: Result, output: Output | None) ->
     assert stored
     if stored.shortened:
         return result, []
-    values, uncertain = reading.statistics(output) if output else ({}, set(reading.patterns))
-    digests, unknown = reading.pattern_digests, []
-    for name in uncertain:
-        values.pop(name, None)
-        if name in digests and stored.patterns.get(name) != digests[name]:
-            unknown.append(name)
-        elif name in result.stats:
-            # It was read when the run ended, from the whole output. A preset's new pattern is not worth a new run.
-            values[name] = result.stats[name]
+    digests = reading.pattern_digests
+    # A pattern that is as it was has its value from when the run ended, when the whole output was still there.
+    unchanged = {name for name in reading.patterns if stored.patterns.get(name) == digests.get(name)}
+    same_reader = stored.reader == reading.reader_digest
+    new = {name: pattern for name, pattern in reading.patterns.items() if not (same_reader and name in unchanged)}
+    found, uncertain = reading.statistics(output, new) if output else ({}, set(new))
+    stats = dict(stored.engine.stats) if stored.engine else {}
+    for name in reading.patterns:
+        is_read = name in new and name not in uncertain
+        source = found if is_read else result.stats
+        if name in source and (is_read or name in unchanged):
+            stats[name] = source[name]
+    # A preset's new pattern is not worth a new run.
+    unknown = sorted(name for name in uncertain - unchanged if name in digests)
     if unknown:
         digests = {name: digest for name, digest in digests.items() if name not in unknown}
-    stats = stored.engine.stats | values if stored.engine else values
-    return replace(result, stats=stats, record=replace(stored, patterns=digests)), sorted(unknown)
+    return replace(result, stats=stats, record=replace(stored, patterns=digests, reader=reading.reader_digest)), unknown
 
 
 def _claim_again(reading: Reading, result: Result, output: Output | None) -> Claim | None:
