@@ -14,6 +14,8 @@ from pytest_plannerbench.common.errors import UserError
 MB = 2**20
 MAX_INPUT_BYTES = 256 * MB
 
+LITTER_STARTS = (".", "#", "~$")
+
 _PLAIN_NAME = re.compile(r"[A-Za-z0-9_][A-Za-z0-9_.+-]{0,149}")
 
 
@@ -103,7 +105,7 @@ def writing(path: str) -> Iterator[None]:
 def is_litter(name: str) -> bool:
     """Whether a file name is that of a hidden file, an editor's backup or an archive's leftover."""
     return (
-        name.startswith((".", "#", "~$"))
+        name.startswith(LITTER_STARTS)
         or name.lower().endswith(("~", ".bak", ".orig", ".swp", ".tmp"))
         or name == "__MACOSX"
     )

@@ -4,6 +4,7 @@ import os
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
+from operator import attrgetter
 
 import msgspec
 
@@ -198,6 +199,14 @@ class _Reader:
         return row.status is not Status.KILLED, not row.disturbed, row.started, row.result_file == usual
 
     def rows(self) -> list[Row]:
+        """One row a run, by planner."""
+        all_ended = not (self.killed or self.live or self.damaged)
+        is_plain = all_ended and self.asked and self.results.keys() == self.asked.keys()
+        rows = [self.results[key] for key in self.asked] if is_plain else self._rows_with_gaps()
+        self._describe_planners(rows)
+        return sorted(rows, key=attrgetter("planner"))
+
+    def _rows_with_gaps(self) -> list[Row]:
         found = self.killed | self.results
         if self.listing is None:
             self._place_damaged_files()
@@ -211,8 +220,7 @@ class _Reader:
             if key not in self.results:
                 rows[key] = self._missing(key)
             rows[key].running = True
-        self._describe_planners(rows.values())
-        return sorted(rows.values(), key=lambda row: row.planner)
+        return list(rows.values())
 
     def _describe_planners(self, rows: Iterable[Row]) -> None:
         """Give each row what the manifest says of its planner, which a run without a result has no other source for."""

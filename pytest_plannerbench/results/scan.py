@@ -1,18 +1,18 @@
 """Finding and decoding tens of thousands of result files quickly."""
 
 import os
-from collections.abc import Iterator
 from contextlib import suppress
 
 import msgspec
 
 from pytest_plannerbench.common.errors import UserError
-from pytest_plannerbench.common.files import decode, is_litter, safe_name
+from pytest_plannerbench.common.files import LITTER_STARTS, decode, is_litter, safe_name
 from pytest_plannerbench.common.storage import check_version
 from pytest_plannerbench.results.importers import toolkit
 from pytest_plannerbench.results.result import FORMAT_VERSION, DamagedResult, Result
 from pytest_plannerbench.results.sandbox import HISTORY_FOLDER
 
+_SUFFIXES = (".json", toolkit.MARKER_SUFFIX)
 _BLOCK = 2**16
 _decode_result = msgspec.json.Decoder(Result).decode
 
@@ -22,31 +22,39 @@ def result_files(folder: str | os.PathLike[str]) -> list[str]:
     return sorted(_walk(os.fspath(folder), set()))
 
 
-def _walk(folder: str, seen: set[str]) -> Iterator[str]:
+def _walk(folder: str, seen: set[str]) -> list[str]:
     # Links are followed, since people link a planner's results in from another disk.
     real = os.path.realpath(folder)
     if real in seen:
-        return
+        return []
     seen.add(real)
     try:
         with os.scandir(folder) as listing:
-            entries = [entry for entry in listing if not is_litter(entry.name) or _is_a_planner_s(entry)]
+            entries = list(listing)
     except (FileNotFoundError, NotADirectoryError):
-        return
+        return []
     except OSError as error:
         raise UserError(f"{folder}: cannot list it ({error.strerror}). Check its permissions.") from error
+    found = []
     for entry in entries:
         if entry.is_dir():
-            # `solve` keeps the history below its results if those are in no sandbox.
-            if entry.name != HISTORY_FOLDER or not os.path.isdir(os.path.join(folder, "logs")):
-                yield from _walk(entry.path, seen)
-        elif entry.name.endswith((".json", toolkit.MARKER_SUFFIX)):
-            yield entry.path
+            if _holds_results(entry, folder):
+                found += _walk(entry.path, seen)
+        elif entry.name.endswith(_SUFFIXES) and not entry.name.startswith(LITTER_STARTS):
+            found.append(entry.path)
+    return found
+
+
+def _holds_results(entry: os.DirEntry[str], parent: str) -> bool:
+    # `solve` keeps the history below its results if those are in no sandbox.
+    if entry.name == HISTORY_FOLDER and os.path.isdir(os.path.join(parent, "logs")):
+        return False
+    return not is_litter(entry.name) or _is_a_planner_s(entry)
 
 
 def _is_a_planner_s(entry: os.DirEntry[str]) -> bool:
     """Whether what is named like a backup is the folder of a planner with such a tag, as `fd.orig` may be."""
-    if entry.name.startswith(".") or not entry.is_dir():
+    if entry.name.startswith("."):
         return False
     for name in os.listdir(entry.path):
         with suppress(DamagedResult):  # another of its files will tell
@@ -69,8 +77,8 @@ def load(path: str) -> Result | None:
     except (ValueError, RecursionError):
         result = _decode_leniently(content, path)
     if result.format_version is None:
-        return toolkit.converted(result)
-    if result.format_version != FORMAT_VERSION:
+        toolkit.convert(result)
+    elif result.format_version != FORMAT_VERSION:
         check_version(result.format_version, FORMAT_VERSION, path)
     return result
 

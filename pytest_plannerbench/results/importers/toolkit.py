@@ -5,7 +5,7 @@ import re
 from collections.abc import Collection, Iterable
 from typing import Any
 
-from msgspec.structs import replace
+from msgspec.structs import force_setattr
 
 from pytest_plannerbench.common.files import is_litter, read_text, write_atomically
 from pytest_plannerbench.results.manifest import Manifest
@@ -22,19 +22,26 @@ MARKER_SUFFIX = ".running"
 _NOT_IN_NAMES = re.compile(r"[^A-Za-z0-9._-]+")
 
 
-def converted(result: Result) -> Result:
-    """One of its results, which have no format version, as one of ours. Its SOLVED only says that a plan came back."""
-    status, reason, metrics = result.status, result.reason, result.metrics
-    if status is Status.SOLVED and metrics.validated is False:
-        status, reason = Status.INVALID, reason or "the plan failed validation"
-    elif status is Status.SOLVED and metrics.validated is None:
-        status, reason = Status.UNVERIFIED, f"{TOOLKIT} did not validate the plan"
-    elif result.error and not reason:
-        reason = " ".join(f"{result.error.type}: {result.error.message}".split())[:300]
-    if status is Status.SOLVED and metrics.plan_cost is None:
-        stand_in = metrics.plan_length if metrics.makespan is None else metrics.makespan
-        metrics = replace(metrics, plan_cost=stand_in, cost_is_stand_in=True)
-    return replace(result, status=status, reason=reason, metrics=metrics, imported_from=TOOLKIT)
+def convert(result: Result) -> None:
+    """Make one of its results, which have no format version, into one of ours.
+
+    The result has just been decoded, and is changed in place since copying it would take as long as that did.
+    """
+    force_setattr(result, "imported_from", TOOLKIT)
+    metrics = result.metrics
+    if result.status is not Status.SOLVED:
+        if result.error and not result.reason:
+            force_setattr(result, "reason", " ".join(f"{result.error.type}: {result.error.message}".split())[:300])
+    # Its SOLVED only says that a plan came back.
+    elif metrics.validated is None:
+        force_setattr(result, "status", Status.UNVERIFIED)
+        force_setattr(result, "reason", f"{TOOLKIT} did not validate the plan")
+    elif not metrics.validated:
+        force_setattr(result, "status", Status.INVALID)
+        force_setattr(result, "reason", result.reason or "the plan failed validation")
+    elif metrics.plan_cost is None:
+        force_setattr(metrics, "plan_cost", metrics.plan_length if metrics.makespan is None else metrics.makespan)
+        force_setattr(metrics, "cost_is_stand_in", True)
 
 
 def marker_values(values: dict[str, Any]) -> dict[str, Any]:
