@@ -23,7 +23,7 @@ _DAMAGED = "|".join(
         # Its stamp is damaged, or lacks the colon.
         rf"(?P<broken_stamp>[0-9:.][\w.,]*+{GAP}:?){GAP}{_NAMED_CALL}(?:{GAP}\[[^\n]*+|{LINE_END})",
         # The start of one of Madagascar's lines is damaged.
-        rf"(?P<broken_parallel>[STEP]{{3,4}}+[ 0-9.:]++)[\w-]++\([^\n]*+",
+        r"(?P<broken_parallel>[STEP]{3,4}+[ 0-9.:]++)[\w-]++\([^\n]*+",
         # It goes wrong after its opening parenthesis, or lacks only that.
         rf"\({GAP}[^\W\d][^\n]*+|{NAMES}\){LINE_END}",
     ]
