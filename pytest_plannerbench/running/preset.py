@@ -23,11 +23,13 @@ class ImpliedArgs(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
 
 class NoProof(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
-    """A case in which the planner calls a task unsolvable without a proof. Both regular expressions must match."""
+    """A case in which the planner calls a task unsolvable without a proof. All that is given of it must match."""
 
     because: str
+    # Regular expressions over the search options and over the end of the output.
     args: str = ""
     output: str = ""
+    track: str | None = None
 
 
 class Preset(msgspec.Struct, frozen=True, rename="kebab", forbid_unknown_fields=True, kw_only=True):
@@ -50,6 +52,8 @@ class Preset(msgspec.Struct, frozen=True, rename="kebab", forbid_unknown_fields=
     arguments: list[str]
     # The search options of a planner file that gives none.
     args: list[str]
+    # Those for a task with processes or events, where they differ.
+    hybrid_args: list[str] | None = None
     late_args_from: str | None = None
     implied_args: list[ImpliedArgs] = []
     # For a program that fails on long or non-ASCII paths: it is given links in its working directory.

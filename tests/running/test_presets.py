@@ -245,3 +245,19 @@ def test_enhsp_s_pruned_search_is_no_proof(bench, keys):
     result = bench.solve(keys)
     assert result.status == "EXHAUSTED"
     assert "no proof" in result.reason
+
+
+def test_enhsp_on_a_task_with_a_process(bench):
+    require_planner("enhsp")
+    bench.domain.write_text(
+        "(define (domain tank) (:predicates (open)) (:functions (level))"
+        " (:action turn-on :parameters () :precondition (not (open)) :effect (open))"
+        " (:process fill :parameters () :precondition (open) :effect (increase (level) (* #t 1))))"
+    )
+    bench.problem.write_text("(define (problem p) (:domain tank) (:init (= (level) 0)) (:goal (>= (level) 5)))")
+    result = bench.solve({"preset": "enhsp"})
+    assert "sat-aibr" in result.planner.command
+    # The goal holds only after the last wait.
+    assert "@planend" in result.plan[-1].lower()
+    bench.problem.write_text(bench.problem.read_text().replace(">= (level) 5", "<= (level) -5"))
+    assert bench.solve({"preset": "enhsp"}).status == "EXHAUSTED"

@@ -2,9 +2,13 @@
 
 import math
 import os
+import re
 import sys
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
+from msgspec.structs import replace
+
+from pytest_plannerbench.common.files import read_text
 from pytest_plannerbench.experiment.details import Limits
 from pytest_plannerbench.experiment.loading import absolute
 from pytest_plannerbench.experiment.planner import Planner
@@ -26,9 +30,11 @@ from pytest_plannerbench.running.program import (
 )
 from pytest_plannerbench.running.reading.claims import OutputRules
 from pytest_plannerbench.running.run_paths import TaskForm
+from pytest_plannerbench.running.supervisor.protocol import Job
 
 # What Fast Downward's driver holds beside the search that it starts.
 _DRIVER_MB = 32
+_PROCESS_OR_EVENT = re.compile(r"^[^;\n]*\(\s*:(process|event)\s", re.MULTILINE | re.IGNORECASE)
 
 
 class PresetBackend(ProgramBackend):
@@ -100,6 +106,14 @@ class PresetBackend(ProgramBackend):
     def typed_arguments(self) -> list[str]:
         return self.preset.arguments_with(self.planner.args)
 
+    def complete(self, job: Job, values: Mapping[str, str], work_dir: str) -> Job:
+        if self.planner.args is None and self.preset.hybrid_args is not None:
+            domain = read_text(os.path.join(work_dir, values["domain"]))
+            if _PROCESS_OR_EVENT.search(domain):
+                for_hybrid_task = replace(self.planner, args=tuple(self.preset.hybrid_args))
+                return PresetBackend(for_hybrid_task).complete(job, values, work_dir)
+        return super().complete(job, values, work_dir)
+
     def plans_on_stdout(self) -> bool:
         if self.planner.plan_files:
             return False
@@ -155,5 +169,5 @@ def preset_values(limits: Limits, megabytes_beside: int = 0) -> dict[str, str]:
 
 def rules_of(preset: Preset, options: Sequence[str]) -> OutputRules:
     """What a preset says about its planner's output, where it runs with these search options."""
-    doubts = [(case.output, case.because) for case in preset.doubts_with(options)]
+    doubts = preset.doubts_with(options)
     return OutputRules(preset.exit_codes, preset.messages, preset.patterns, preset.milliseconds, doubts)

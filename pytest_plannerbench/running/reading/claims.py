@@ -12,6 +12,7 @@ from pytest_plannerbench.experiment.planner import Planner
 from pytest_plannerbench.results.record import Cause, Claim
 from pytest_plannerbench.results.result import Result, RunInfo
 from pytest_plannerbench.results.status import Status
+from pytest_plannerbench.running.preset import NoProof
 
 _OUT_OF_MEMORY = {
     r"bad_alloc|MemoryError|Cannot allocate memory|memory allocation of \d+ bytes failed|insufficient memory"
@@ -34,8 +35,8 @@ class OutputRules(msgspec.Struct, frozen=True):
     patterns: Mapping[str, str | Pattern] = {}
     # The patterns whose numbers are turned into seconds.
     milliseconds: Sequence[str] = ()
-    # Where the output matches one of these expressions, "unsolvable" is no proof, for the reason beside it.
-    doubts: Sequence[tuple[str, str]] = ()
+    # The cases in which "unsolvable" is no proof, of those that its options leave open.
+    doubts: Sequence[NoProof] = ()
 
 
 def limit_claim(result: Result) -> Claim:
@@ -70,7 +71,7 @@ def read_claim(planner: Planner, rules: OutputRules, result: Result, output: str
         return printed
     claim = _first_message(rules.messages, output) or said
     if claim:
-        return _doubted(claim, rules, output)
+        return _doubted(claim, rules, result.task.track, output)
     last_line = without_colours(output.rstrip()[-10 * _LONGEST_QUOTE :]).strip().splitlines()[-1:]
     detail = f": {last_line[0].strip()[:_LONGEST_QUOTE]}" if last_line else ""
     return Claim(Status.ERROR, f"the planner {how}", Cause.CRASH if code else Cause.CLEAN_EXIT, detail)
@@ -94,12 +95,12 @@ def _quote(found: re.Match[str]) -> str:
     return found.string[start : start + _LONGEST_QUOTE].strip().partition("\n")[0].strip()
 
 
-def _doubted(claim: Claim, rules: OutputRules, output: str) -> Claim:
+def _doubted(claim: Claim, rules: OutputRules, track: str, output: str) -> Claim:
     """The claim, or EXHAUSTED if it is that there is no plan and the search was not one that could prove so."""
     if claim.status is Status.UNSOLVABLE:
-        for pattern, because in rules.doubts:
-            if re.search(pattern, output, re.MULTILINE):
-                return Claim(Status.EXHAUSTED, f"{claim.reason} (that is no proof, since {because})", claim.cause)
+        for case in rules.doubts:
+            if case.track in (None, track) and re.search(case.output, output, re.MULTILINE):
+                return Claim(Status.EXHAUSTED, f"{claim.reason} (that is no proof, since {case.because})", claim.cause)
     return claim
 
 
