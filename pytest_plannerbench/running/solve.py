@@ -14,7 +14,7 @@ from pytest_plannerbench.experiment.pair import Pair
 from pytest_plannerbench.experiment.planner import Planner
 from pytest_plannerbench.experiment.task import Task
 from pytest_plannerbench.results.judging import judged
-from pytest_plannerbench.results.record import Cause, Claim, RunRecord
+from pytest_plannerbench.results.record import Cause, Claim, RunRecord, StoredRecord
 from pytest_plannerbench.results.result import Fingerprint, Result, write_result
 from pytest_plannerbench.results.sandbox import PairFiles, Sandbox
 from pytest_plannerbench.results.status import Status
@@ -90,10 +90,9 @@ class Solver:
     def _run(self, run: _Run) -> Result:
         pair, files, paths = run.pair, run.files, run.paths
         marker = killed_result(pair, self.reading, self.fingerprint(pair.task), files, paths, run.cpus)
-        earlier_change = change_of(pair.task, files.root)
-        if earlier_change:
-            result = _on_changed_task(marker, RunRecord(), earlier_change)
-            return store_run(replace(result, run=replace(result.run, log_file=None)), files, None, None)
+        unstarted = self._without_a_run(marker, run)
+        if unstarted:
+            return store_run(replace(unstarted, run=replace(unstarted.run, log_file=None)), files, None, None)
         if self._has_old_helpers:
             helper_pool().close()
             self._has_old_helpers = False
@@ -130,6 +129,17 @@ class Solver:
                 abandon(paths)
                 keep_if_changed(run.text, files.root)
                 raise
+
+    def _without_a_run(self, marker: Result, run: _Run) -> Result | None:
+        """The result of a pair for which it is pointless to start the planner."""
+        earlier_change = change_of(run.pair.task, run.files.root)
+        if earlier_change:
+            return _on_changed_task(marker, RunRecord(), earlier_change)
+        refusal = self.reading.backend.refusal(run.pair.task.track)
+        if refusal:
+            stored = StoredRecord(patterns=self.reading.pattern_digests, reader=self.reading.reader_digest, log_bytes=0)
+            return judged(replace(marker, record=stored), RunRecord(), refusal, None)
+        return None
 
     def _conclude(self, run: _Run, result: Result, measurement: RunMeasurement, report: EngineReport) -> Result:
         """Read the run that has ended, and store its result."""

@@ -33,6 +33,8 @@ def store_run(result: Result, files: PairFiles, paths: RunPaths | None, tracebac
         keep_as_log(paths.output, log)
         assert result.record
         result = replace(result, record=replace(result.record, log_bytes=os.path.getsize(log)))
+    else:
+        history.remove(log)
     write_result(path, result)
     if paths:
         release(paths)

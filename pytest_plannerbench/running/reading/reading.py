@@ -55,7 +55,9 @@ class Reading:
             validation=validation_digest(self.settings),
             run=run_digest(planner),
             statistics=digest([self.reader_digest, self.pattern_digests]),
-            claim=digest([OUTPUT_READER_VERSION, messages, planner.exit_codes, dict(rules.exit_codes)]),
+            claim=digest(
+                [OUTPUT_READER_VERSION, messages, planner.exit_codes, dict(rules.exit_codes), list(rules.doubts)]
+            ),
             validator=VALIDATOR_VERSION,
         )
 

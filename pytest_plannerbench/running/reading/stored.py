@@ -133,6 +133,8 @@ def _with_record(result: Result, planner: Planner) -> Result:
 def _stored_output(result: Result, log: str) -> Output | None:
     """The run's log, unless it is gone or is that of another run."""
     assert result.record
+    if result.record.log_bytes == 0:
+        return Output(log, 0)
     with suppress(FileNotFoundError, NotADirectoryError):
         size = os.stat(log).st_size
         if result.record.log_bytes in (None, size):
