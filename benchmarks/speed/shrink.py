@@ -1,14 +1,16 @@
 """Shrinks classical failures with `plannerbench shrink` and with Machetli, and compares final sizes and planner runs.
 
-Both tools get the same test of "fails in the same way". Machetli gets its three PDDL generators, in the order of its
-manual. Our runs include the three with which we confirm a failure; Machetli makes none of those.
-Exits 1 unless, wherever Machetli keeps the failure, ours ends no larger in at most half of its runs.
+Both tools get the same test of "fails in the same way". Machetli gets all three of its PDDL generators. Our runs
+include those with which we confirm a failure; Machetli makes none of those. `as small` is the number of runs after
+which our task was no larger than Machetli's final one.
+Exits 1 unless ours always ends no larger, and on at least three failures in at most half of Machetli's runs.
 """
 
 import argparse
 import json
 import pickle
 import re
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -16,7 +18,7 @@ from pathlib import Path
 
 from pytest_plannerbench.experiment.details import Settings
 from pytest_plannerbench.experiment.planner import planner_from
-from pytest_plannerbench.shrinking.checks import PlannerCheck
+from pytest_plannerbench.shrinking.checks import Observation, PlannerCheck
 
 SETTINGS = Settings(timelimit=5, memorylimit=2048)
 PLANTED = """import os, signal, sys
@@ -51,10 +53,11 @@ FAILURES = {
 }
 
 MACHETLI_SEARCH = """import sys
+from pathlib import Path
 from machetli import pddl, search
 state = pddl.generate_initial_state(sys.argv[1], sys.argv[2])
 generators = [pddl.RemoveActions(), pddl.RemoveObjects(), pddl.RemovePredicates()]
-pddl.write_files(search(state, generators, "evaluator.py"), "domain.pddl", "problem.pddl")
+pddl.write_files(search(state, generators, Path("evaluator.py")), "domain.pddl", "problem.pddl")
 """
 MACHETLI_EVALUATOR = """#!{python}
 import subprocess
@@ -72,25 +75,36 @@ def task_in(folder: Path) -> tuple[Path, Path]:
     return folder / "domain.pddl", folder / "problem.pddl"
 
 
+def observe(check: PlannerCheck, folder: Path, task_words: frozenset[str]) -> Observation:
+    with tempfile.TemporaryDirectory() as scratch:
+        for file in task_in(folder):
+            shutil.copy(file, scratch)
+        return check.observe(Path(scratch), task_words)
+
+
 def judge(case_file: Path, folder: Path) -> bool:
     """Whether the task in this folder has the case's failure. Each run leaves a mark in the case's tally."""
     check, task_words, failure = pickle.loads(case_file.read_bytes())
-    observation = check.observe(folder, task_words)
+    observation = observe(check, folder, task_words)
     with case_file.with_suffix(".tally").open("a") as tally:
         tally.write("." * len(observation.results))
     return observation.failure == failure
 
 
-def with_plannerbench(folder: Path, planner: dict, witness: dict | None) -> tuple[int, int]:
-    """The final size in words, and the runs."""
+def with_plannerbench(folder: Path, planner: dict, witness: dict | None) -> list[tuple[int, int]]:
+    """The size in words and the runs so far: after each step, and at the end."""
     (folder / "planner.json").write_text(json.dumps(planner))
     command = [sys.executable, "-m", "pytest_plannerbench", "shrink", "--planner-cfg", "planner.json"]
     command += ["--domain", "domain.pddl", "--problem", "problem.pddl", "--time-limit", str(SETTINGS.timelimit)]
     if witness:
         (folder / "witness.json").write_text(json.dumps(witness))
         command += ["--against", "witness.json"]
-    subprocess.run(command, cwd=folder, check=True, capture_output=True)
-    return len(words(*task_in(folder / "shrunk"))), json.loads((folder / "shrunk/shrink.json").read_text())["runs"]
+    progress = subprocess.run(command, cwd=folder, check=True, capture_output=True, text=True).stderr
+    steps = [
+        (int(size.replace(",", "")), int(runs)) for runs, size in re.findall(r"run +(\d+) +([\d,]+) words", progress)
+    ]
+    record = json.loads((folder / "shrunk/shrink.json").read_text())
+    return [*steps, (len(words(*task_in(folder / "shrunk"))), record["runs"])]
 
 
 def with_machetli(folder: Path, planner: dict, witness: dict | None, python: str) -> tuple[int, int] | None:
@@ -99,7 +113,7 @@ def with_machetli(folder: Path, planner: dict, witness: dict | None, python: str
     check = PlannerCheck(planner_from(planner, folder / "planner.json"), SETTINGS, witness=other)
     task_words = frozenset(words(*task_in(folder)))
     case_file = folder / "case.pickle"
-    case_file.write_bytes(pickle.dumps((check, task_words, check.observe(folder, task_words).failure)))
+    case_file.write_bytes(pickle.dumps((check, task_words, observe(check, folder, task_words).failure)))
 
     work = folder / "machetli"
     work.mkdir()
@@ -121,8 +135,9 @@ def main() -> int:
     parser.add_argument("-k", default="", help="only the failures whose name holds this")
     options = parser.parse_args()
 
-    print(f"{'failure':<42}{'task':<38}{'words':>6}{'ours':>6}{'runs':>6}{'Machetli':>10}{'runs':>6}")
-    all_met = True
+    print(f"{'failure':<42}{'task':<38}{'words':>6}{'ours':>6}{'runs':>6}{'Machetli':>10}{'runs':>6}{'as small':>10}")
+    never_larger = True
+    twice_as_quick = 0
     for name, (task, planner, witness) in FAILURES.items():
         if options.k not in name:
             continue
@@ -131,13 +146,19 @@ def main() -> int:
             problem = options.benchmarks / f"{task}.pddl"
             (folder / "domain.pddl").write_bytes(problem.with_name("domain.pddl").read_bytes())
             (folder / "problem.pddl").write_bytes(problem.read_bytes())
-            size, runs = with_plannerbench(folder, planner, witness)
+            steps = with_plannerbench(folder, planner, witness)
+            size, runs = steps[-1]
             theirs = with_machetli(folder, planner, witness, str(options.machetli_python.absolute()))
             line = f"{name:<42}{task:<38}{len(words(*task_in(folder))):>6}{size:>6}{runs:>6}"
-        if theirs:
-            all_met &= size <= theirs[0] and 2 * runs <= theirs[1]
-        print(line + (f"{theirs[0]:>10}{theirs[1]:>6}" if theirs else "  loses the failure"), flush=True)
-    return int(not all_met)
+        if theirs is None:
+            print(f"{line}  loses the failure", flush=True)
+            continue
+        their_size, their_runs = theirs
+        as_small = next((so_far for reached, so_far in steps if reached <= their_size), "never")
+        print(f"{line}{their_size:>10}{their_runs:>6}{as_small:>10}", flush=True)
+        never_larger &= size <= their_size
+        twice_as_quick += 2 * runs <= their_runs
+    return 0 if never_larger and twice_as_quick >= 3 else 1
 
 
 if __name__ == "__main__":

@@ -47,7 +47,7 @@ class Observation(NamedTuple):
 
 class Check(Protocol):
     def observe(self, folder: Path, task_words: frozenset[str]) -> Observation:
-        """Run on the domain and problem in this folder, which is also there to write in."""
+        """Run on the domain and problem in this temporary folder, which is removed should this process die."""
 
     def hurried(self, original: Observation) -> "Check":
         """This check with the time limits for smaller tasks, which follow from the original's times."""
@@ -150,7 +150,7 @@ class CommandCheck(msgspec.Struct, frozen=True):
 def _solve(solver: Solver, pair: Pair, folder: Path) -> tuple[Result, str]:
     """The pair's result, and the end of its output."""
     files = Sandbox(folder / "sandbox").files(pair.planner.tag, pair.task.task_id, pair.repetition)
-    result = solver.solve(pair, files)
+    result = solver.solve(pair, files, scratch=str(folder))
     if not os.path.exists(files.log):
         return result, ""
     with open(files.log, "rb") as log:

@@ -162,3 +162,53 @@ def test_a_mistake_stops_the_session_before_anything_runs(bench, options, words)
     shutil.copy(ROOT / "tests/fixtures/baseline-format-1.json", bench.root / "other.json")
     assert words in bench.pytest(*options, code=4)
     assert not bench.started()
+
+
+def test_a_disturbed_run_is_made_again_and_neither_fails_nor_is_recorded(bench):
+    bench.configure(timelimit=1)
+    bench.add_planner("mine")
+    bench.pytest(*UPDATE)
+    recorded = (bench.root / "baseline.json").read_text()
+
+    bench.add_planner("mine", "trace(); os.kill(os.getpid(), signal.SIGSTOP)")
+    output = bench.pytest(GATE)
+    assert "1 disturbed" in output
+    assert "1 xfailed" in output
+    assert len(bench.started()) == 1 + 3
+    assert compare(bench.root / "baseline.json", bench.sandbox) == 0
+    assert "1 disturbed and not recorded" in bench.pytest(*UPDATE)
+    assert json.loads((bench.root / "baseline.json").read_text())["planners"] == json.loads(recorded)["planners"]
+
+
+def test_the_run_after_a_disturbed_one_is_judged(bench):
+    bench.configure(timelimit=2)
+    bench.add_planner("mine")
+    bench.pytest(*UPDATE)
+    pause_once = "if len(open(os.environ['TRACE']).readlines()) == 2: os.kill(os.getpid(), signal.SIGSTOP)"
+    bench.add_planner("mine", f"trace()\n{pause_once}\nwrite(LONG)")
+    output = bench.pytest(GATE, code=1)
+    assert "worse plan" in output
+    assert "It was run 2 times: disturbed after" in output
+
+
+def test_recording_warns_of_a_count_that_varies(bench):
+    keys = {"patterns": {"nodes": r"n=(\d+)", "facts": r"f=(\d+)"}, "regression": {"stats": {"nodes": 1}}}
+    bench.add_planner(
+        "mine", "trace(); print(f'f=3 n={len(open(os.environ[\"TRACE\"]).readlines())}'); write()", **keys
+    )
+    output = bench.pytest(*UPDATE, "-n", 1)
+    assert "warning: 'nodes' of mine varies between runs (from 1 to 2 on t:corridor:p1). The gate may fail" in output
+    assert "'facts'" not in output
+
+
+def test_each_planner_of_a_grid_has_its_own_lines(bench, capsys):
+    grid = {"matrix": {"route": {"short": "GOOD", "long": "LONG"}}}
+    bench.add_planner("mine", "write({route})", **grid)
+    bench.pytest(*UPDATE, "-n", 1)
+    assert {tag: line["cost"] for (tag, _), line in lines(bench).items()} == {"mine-long": 4, "mine-short": 2}
+    assert main(["compare", str(bench.sandbox), "--planners", "mine-long", "mine-short"]) == 0
+    assert main(["compare", str(bench.sandbox), "--planners", "mine-short", "mine-long"]) == 1
+    assert "mine-long on t:corridor:p1: worse plan: cost was 2, now 4" in capsys.readouterr().out
+
+    bench.add_planner("mine", "write(LONG or {route})", **grid)
+    assert "REGRESSED exp/planners/mine.json::mine-short::t:corridor:p1" in bench.pytest(GATE, code=1)

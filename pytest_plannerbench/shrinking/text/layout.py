@@ -16,19 +16,20 @@ def laid_out(definition: Node) -> str:
 
 def as_written(definition: Node) -> str:
     """Each word after the spaces and comments that stood before it, for a failure that hangs on those."""
-    pieces = []
+    pieces: list[str] = []
+    # The parentheses that have opened since the last word. They follow the next word's gap.
     opened = ""
     for token in _tokens(definition):
         if token == "(":
             opened += "("
-        elif isinstance(token, Node):
+            continue
+        if isinstance(token, str):
+            pieces.append(f" {opened})" if opened else ")")
+        elif token.gap or opened or token.word.startswith("?") or pieces[-1].endswith((" -", ")")):
             pieces.append(token.gap + opened + token.word)
-            if not (token.gap or opened or token.word.startswith("?") or pieces[-2].endswith(("-", ")"))):
-                pieces[-1] = f" {token.word}"
-            opened = ""
         else:
-            pieces.append(f"{opened})")
-            opened = ""
+            pieces.append(f" {token.word}")
+        opened = ""
     return "".join(pieces) + "\n"
 
 

@@ -66,7 +66,9 @@ def _nest(text: str, source: str) -> list[Item]:
                 line = text.count("\n", 0, match.start()) + 1
                 raise UserError(f"{source}:{line}: nested more than {MAX_NESTING} deep, the limit for shrinking.")
         elif token == ")":
-            open_forms.pop()
+            is_empty = not open_forms.pop()
+            if is_empty and gap.isspace():
+                gap = ""  # It stood before `()`, which has no word to keep it.
         else:
             open_forms[-1].append(Node(Role.PLAIN, word=token, name="".join(token.lower().split()), gap=gap))
             gap = ""
