@@ -5,11 +5,18 @@ import shutil
 
 import pytest
 from bench import ROOT, scripted
+from msgspec.structs import replace
 
+from pytest_plannerbench.experiment.details import Settings
 from pytest_plannerbench.experiment.patterns import Pattern
+from pytest_plannerbench.experiment.planner import planner_from
 from pytest_plannerbench.reporting import load_rows
+from pytest_plannerbench.results.status import Status
 from pytest_plannerbench.running.reading.output import Output
+from pytest_plannerbench.running.reading.reading import Reading
 from pytest_plannerbench.running.reading.statistics import read_statistics
+from pytest_plannerbench.running.reading.stored import validated_again
+from pytest_plannerbench.running.solve import lone_task
 
 COUNTING = "trace(); print('n 7'); print('n 1,200'); print('n none'); print('n 0.5'); write()"
 FLOOD = """
@@ -168,3 +175,13 @@ def test_a_plan_that_the_budget_did_not_reach_is_stated(bench):
     bench.add_planner("a", "write(LONG[:32] * 150_000 + GOOD, '.1'); time.sleep(0.2); write(GOOD, '.2')")
     assert "the first plan may have come earlier" in " ".join(bench.pytest().split())
     assert column(bench, "plan_cost") == [2]
+
+
+def test_a_plan_of_enhsp_s_that_the_first_release_stored_without_its_end_is_not_held_against_it(bench):
+    result = bench.solve("write(GOOD[:16])")
+    planner = replace(result.planner, engine="enhsp", command=["java", "-npm"])
+    unjudged = replace(result, status=Status.UNVERIFIED, planner=planner)
+    reading = Reading(planner_from({"preset": "enhsp"}, bench.root / "p.json"), Settings())
+    again = validated_again(reading, unjudged, lone_task(bench.domain, bench.problem))
+    assert again.status == "UNVERIFIED"
+    assert "without the time at which it ends" in again.record.lacks

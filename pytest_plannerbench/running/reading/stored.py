@@ -17,6 +17,8 @@ from pytest_plannerbench.running.reading.reading import LOG_END_CHARACTERS, Read
 from pytest_plannerbench.running.supervisor.protocol import Clocks
 from pytest_plannerbench.running.written_plans import written_plan
 
+_LOST_END = "its plan was written without the time at which it ends"
+
 
 class OtherTask(Exception):
     """Why a run's plans cannot be validated again, as when its task's files are no longer those that it ran on."""
@@ -76,11 +78,14 @@ def read_again(
             wanted = replace(wanted, validator=found.validator)
         result = reading.with_last_words(result, output.end() if output else "".join(result.logs[:1]))
     assert result.record
-    why = "was cut to its start and its end" if output else "is gone"
+    lack = _LOST_END if result.record.lacks == _LOST_END and result.status is Status.UNVERIFIED else None
+    if lacks:
+        why = "was cut to its start and its end" if output else "is gone"
+        lack = f"its log {why}, and cannot tell {' or '.join(lacks)}"
     return replace(
         result,
         planner=replace(result.planner, tag=planner.tag, optimal=planner.optimal, matrix=planner.matrix),
-        record=replace(result.record, lacks=f"its log {why}, and cannot tell {' or '.join(lacks)}" if lacks else None),
+        record=replace(result.record, lacks=lack),
         fingerprint=replace(wanted, program=found.program, code=found.code, task=found.task, limits=found.limits),
     )
 
@@ -204,7 +209,16 @@ def _judged_again(reading: Reading, result: Result, claim: Claim, task: Task, *,
     if reading.settings.validate_plans and (record.plans or ended_well or reading.may_blame_task(claim)):
         require_task(task, result.fingerprint.task)
     record = replace(record, plans=[_read_if_unreadable(plan) for plan in record.plans])
-    return reading.validated(result, record, claim, task)[0]
+    again = reading.validated(result, record, claim, task)[0]
+    if result.status is Status.UNVERIFIED and again.status is Status.INVALID and _has_lost_its_end(result, again):
+        return replace(result, record=replace(result.record, lacks=_LOST_END))
+    return again
+
+
+def _has_lost_its_end(result: Result, again: Result) -> bool:
+    """The first release ran ENHSP with `-npm`, which drops the last wait from a plan for PDDL+."""
+    misses_goal = any(plan.fault == "goal" for plan in again.plans)
+    return misses_goal and result.planner.engine == "enhsp" and "-npm" in (result.planner.command or ())
 
 
 def _read_if_unreadable(plan: WrittenPlan) -> WrittenPlan:
