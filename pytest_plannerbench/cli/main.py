@@ -15,35 +15,47 @@ from types import ModuleType
 
 from pytest_plannerbench.common.errors import UserError, suggest
 
-COMMANDS = {
-    "init": "write a starter experiment that runs at once",
-    "setup": "go from nothing to a sweep that is ready for Slurm",
-    "fetch": "clone benchmark repositories",
-    "engines": "list the planners that can run here, and check an experiment's",
-    "discover": "list the tasks in benchmark folders",
-    "generate": "write commands and Slurm job arrays for an experiment",
-    "solve": "run one planner on one task",
-    "status": "show how far a sweep has come",
-    "merge": "join sandboxes",
-    "analyze": "write results.csv and the coverage summary",
-    "report": "write tables, figures and a web page for a paper",
-    "compare": "find regressions between two sandboxes or baselines",
-    "import": "read Downward Lab's results into a sandbox",
-    "export": "write a sandbox's results for Downward Lab's reports",
-    "bundle": "pack results, tasks and report into one file for a reviewer",
-    "verify": "check every plan and number of a bundle",
-    "shrink": "reduce a task on which a planner fails to a small one",
-    "bisect": "find the commit that made a planner worse",
-    "cancel": "cancel a sandbox's Slurm jobs",
-    "validate": "check a plan and compute its cost",
-    "audit": "judge solver logs by the plans that they hold",
-    "equivalent": "decide whether two PDDL problems mean the same",
-    "calibrate": "write a competition's references from a model solution",
-    "kit": "answer one request of a competition kit",
+COMMANDS_BY_JOB = {
+    "set up an experiment": {
+        "init": "write a starter experiment that runs at once",
+        "fetch": "clone benchmark repositories",
+        "discover": "list the tasks in benchmark folders",
+        "engines": "list the planners that can run here, and check an experiment's",
+        "setup": "answer a few questions, and get a sweep that is ready for Slurm",
+    },
+    "run it (or with `pytest --exp-dir DIR`)": {
+        "generate": "write commands and Slurm job arrays for an experiment",
+        "status": "show how far a sweep has come",
+        "cancel": "cancel a sandbox's Slurm jobs",
+        "merge": "join sandboxes",
+        "solve": "run one planner on one task",
+    },
+    "write the paper": {
+        "analyze": "write results.csv and the coverage summary",
+        "report": "write tables, figures and a web page",
+        "import": "read Downward Lab's results into a sandbox",
+        "export": "write a sandbox's results for Downward Lab's reports",
+        "bundle": "pack results, tasks and report into one file for a reviewer",
+        "verify": "check every plan and number of a bundle",
+    },
+    "find out what broke": {
+        "compare": "find regressions between two sandboxes or baselines",
+        "shrink": "reduce a task on which a planner fails to a small one",
+        "bisect": "find the commit that made a planner worse",
+    },
+    "judge plans, problems and submissions": {
+        "validate": "check a plan and compute its cost",
+        "audit": "judge solver logs by the plans that they hold",
+        "equivalent": "decide whether two PDDL problems mean the same",
+        "calibrate": "write a competition's references from a model solution",
+        "kit": "answer one request of a competition kit",
+    },
 }
+COMMANDS = {name: summary for commands in COMMANDS_BY_JOB.values() for name, summary in commands.items()}
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    """Run the command that the arguments name, and return its exit code."""
     arguments = list(sys.argv[1:] if argv is None else argv)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
@@ -99,9 +111,10 @@ def command_parser(name: str) -> argparse.ArgumentParser:
 
 
 def _overview() -> str:
-    commands = "\n".join(f"  {name:<12}{summary}" for name, summary in COMMANDS.items())
-    return (
-        f"usage: plannerbench COMMAND [options]\n\ncommands:\n{commands}\n\n"
-        "example:\n  plannerbench init --exp-dir experiment && pytest --exp-dir experiment -n 2\n\n"
-        "`plannerbench COMMAND --help` describes a command."
-    )
+    paragraphs = ["usage: plannerbench COMMAND [options]"]
+    for job, commands in COMMANDS_BY_JOB.items():
+        lines = [f"  {name:<12}{summary}" for name, summary in commands.items()]
+        paragraphs.append("\n".join([f"{job}:", *lines]))
+    paragraphs.append("example:\n  plannerbench init --exp-dir experiment && pytest --exp-dir experiment -n 2")
+    paragraphs.append("`plannerbench COMMAND --help` describes a command.")
+    return "\n\n".join(paragraphs)
