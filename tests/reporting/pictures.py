@@ -1,6 +1,21 @@
-"""Checks on a figure as matplotlib lays it out."""
+"""Checks on a figure as matplotlib lays it out, and on a table as LaTeX does."""
 
+import subprocess
 from itertools import combinations
+
+from bench import require_tool
+
+
+def compile_latex(folder, fragments, text=""):
+    """The fragments fit a two-column paper that loads booktabs alone."""
+    require_tool("pdflatex")
+    inputs = "".join(rf"\input{{{path.relative_to(folder)}}}\clearpage" for path in fragments)
+    preamble = r"\documentclass[twocolumn]{article}\usepackage{booktabs}\textwidth=7in\textheight=9in"
+    (folder / "whole.ltx").write_text(rf"{preamble}\begin{{document}}{inputs}{text}.\end{{document}}")
+    command = ["pdflatex", "-interaction=nonstopmode", "-halt-on-error", "-no-shell-escape", "-draftmode", "whole.ltx"]
+    done = subprocess.run(command, cwd=folder, capture_output=True, text=True, errors="replace", timeout=240)
+    assert done.returncode == 0, done.stdout[-2000:]
+    assert [line for line in done.stdout.splitlines() if "Float too large" in line or "Overfull" in line] == []
 
 
 def assert_tidy(figure):

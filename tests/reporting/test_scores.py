@@ -108,6 +108,25 @@ def test_claims_are_held_against_valid_plans_and_bounds(sweep, claim, other, ref
     assert ("contradiction" in findings.text.lower()) == refuted
 
 
+@pytest.mark.parametrize(
+    ("optimal", "claim", "other", "refuted"),
+    [
+        (True, {"stats": {"initial-h-value": 11}}, {}, True),
+        (True, {"stats": {"initial_h_value": 11}, "status": "TIMEOUT"}, {}, True),
+        (True, {"stats": {"initial-h-value": 10}}, {}, False),
+        (True, {"stats": {"initial-h-value": 11}, "status": "TIMEOUT"}, {"validated": None}, False),
+        (False, {"stats": {"initial-h-value": 11}}, {}, False),
+    ],
+)
+def test_an_optimal_planner_s_heuristic_must_not_overestimate(sweep, optimal, claim, other, refuted):
+    sweep.optimal = {"A"} if optimal else set()
+    sweep.add("A", "d/p", **claim)
+    sweep.add("B", "d/p", **other)
+    report = sweep.report()
+    assert len(report["contradictions"]) == refuted
+    assert report["planners"]["A"]["forfeited-domains"] == []
+
+
 def test_a_plan_below_a_proven_bound_is_noted(sweep):
     sweep.add("A", "d/p", cost=3, bounds=(5, 6))
     (note,) = sweep.report()["notes"]

@@ -6,7 +6,7 @@ import numpy
 import pytest
 from scipy import stats
 
-from pytest_plannerbench.reporting.significance import bootstrap_interval, sign_test
+from pytest_plannerbench.reporting.significance import bootstrap_interval, domain_interval, holm, sign_test
 
 
 @pytest.mark.parametrize(("a", "b"), [(0, 1), (0, 6), (3, 3), (4, 3), (12, 2), (40, 61), (2400, 2600), (0, 2000)])
@@ -36,6 +36,38 @@ def test_the_interval_for_many_tasks_holds_the_truth_95_times_in_100():
 
 def test_a_few_tasks_get_no_interval():
     assert bootstrap_interval([1, 2, 3, 4]) is None
+
+
+def test_holm_s_correction():
+    assert holm([0.04, 0.01, 0.03, 0.6]) == pytest.approx([0.09, 0.04, 0.09, 0.6])
+
+
+def test_only_resampling_domains_holds_the_truth_when_a_domain_s_tasks_are_alike():
+    chance = random.Random(1)
+    by_domains = by_tasks = 0
+    for _ in range(200):
+        sizes = [chance.randint(10, 30) for _ in range(40)]
+        means = [chance.gauss(0, 1) for _ in sizes]
+        low, high = domain_interval([size * mean for size, mean in zip(sizes, means, strict=True)], sizes)
+        by_domains += low < 0 < high
+        low, high = bootstrap_interval([mean for size, mean in zip(sizes, means, strict=True) for _ in range(size)])
+        by_tasks += low < 0 < high
+    assert 180 <= by_domains <= 198
+    assert by_tasks < 100
+
+
+def test_a_lead_in_one_large_domain_is_significant_by_tasks_only(sweep):
+    for domain in range(5):
+        for task in range(12 if domain == 0 else 1):
+            sweep.add("A", f"d{domain}/p{task}", "TIMEOUT" if domain == 1 else "SOLVED")
+            sweep.add("B", f"d{domain}/p{task}", "TIMEOUT" if domain == 0 else "SOLVED")
+            sweep.add("C", f"d{domain}/p{task}", "TIMEOUT")
+    test = sweep.report()["paired-tests"][0]
+    assert test["p-value"] == pytest.approx(stats.binomtest(12, 13).pvalue)
+    assert test["p-value-holm"] == pytest.approx(2 * test["p-value"])
+    assert (test["domains"], test["domains-won-a"], test["domains-won-b"], test["domain-p-value"]) == (5, 1, 1, 1)
+    low, high = test["coverage-difference-interval"]
+    assert low < 0 < 11 < high
 
 
 def test_two_planners_are_compared_on_the_same_tasks(sweep):

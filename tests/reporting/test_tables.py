@@ -5,16 +5,20 @@ import io
 import json
 import os
 import pty
-import shutil
 import subprocess
 import sys
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from reporting.pictures import compile_latex
 from reporting.sweeps import HOSTILE_NAMES, Sweep, random_sweep
 
 from pytest_plannerbench.cli.main import main
 from pytest_plannerbench.common import progress
 from pytest_plannerbench.common.errors import UserError
+from pytest_plannerbench.common.tables import csv_of_columns, csv_text
+from pytest_plannerbench.experiment.task import TRACKS
 from pytest_plannerbench.reporting import load_rows
 from pytest_plannerbench.reporting.session import build_all
 from pytest_plannerbench.results.status import Status
@@ -193,18 +197,65 @@ def test_totals_over_different_tasks_do_not_compete(sweep):
     assert "attempted different tasks" in sweep.read("report/scores.tex")
 
 
-@pytest.mark.skipif(not shutil.which("pdflatex"), reason="pdflatex is not installed")
 @pytest.mark.parametrize("tags", [HOSTILE_NAMES, [f"planner-{n}" for n in range(12)]], ids=["hostile", "twelve"])
 def test_the_fragments_compile_with_booktabs_alone(tmp_path, tags):
     sweep = random_sweep(tmp_path, tags, 80, domain_size=1)
     sweep.add(tags[0], "[50%_&]/p", "INVALID", stats={"#{": 1})
     sweep.report()
     folder = sweep.sandbox.report_dir
-    inputs = "".join(rf"\input{{{path.name}}}\clearpage" for path in sorted(folder.glob("*.tex")))
-    preamble = r"\documentclass[twocolumn]{article}\usepackage{booktabs}\textwidth=7in\textheight=9in"
-    (folder / "paper.tex").write_text(rf"{preamble}\begin{{document}}{inputs}\end{{document}}")
-    command = ["pdflatex", "-interaction=nonstopmode", "-halt-on-error", "-no-shell-escape", "paper.tex"]
-    done = subprocess.run(command, cwd=folder, capture_output=True, text=True, errors="replace", timeout=120)
-    assert done.returncode == 0, done.stdout[-2000:]
-    assert "Float too large" not in done.stdout
-    assert "Overfull" not in done.stdout
+    compile_latex(folder, sorted(folder.glob("*.tex")))
+
+
+@pytest.mark.parametrize("tag", ["h{}", "ipc2018-agl-lapkt-dual-bfws-{}"])
+@pytest.mark.parametrize("tracks", [1, 4])
+def test_five_planners_on_65_domains_fit_one_float(sweep, tag, tracks):
+    for number in range(65):
+        domain = "organic-synthesis-split-opt18-strips" if number == 7 else f"woodworking-opt{number}-strips"
+        for planner in range(5):
+            sweep.add(tag.format(planner), f"{domain}/p", track=TRACKS[number % tracks])
+    sweep.report()
+    path = sweep.sandbox.report_dir / "per-domain-coverage.tex"
+    assert path.read_text().count(r"\begin{table") == 1
+    assert path.read_text().count("classical") == (tracks > 1)
+    assert r"woodworking-opt1-strips (1) & \textbf{1} & " in path.read_text()
+    compile_latex(path.parent, [path])
+
+
+def test_a_short_time_is_not_zero(sweep):
+    sweep.add("A", "d/p", seconds=0.004)
+    sweep.report()
+    assert "A & 1 & 0.004 &" in sweep.read("report/runtime.tex")
+
+
+def test_mean_coverage_and_outvoted_faults_show_beside_the_majority(tmp_path):
+    sweep = Sweep(tmp_path, repetitions=4)
+    for k, statuses in enumerate(
+        [("SOLVED", "SOLVED"), ("SOLVED", "SOLVED"), ("TIMEOUT", "SOLVED"), ("TIMEOUT", "INVALID")], 1
+    ):
+        sweep.add("A", "d/p", statuses[0], k=k)
+        sweep.add("B", "d/p", statuses[1], k=k)
+    planners = sweep.report()["planners"]
+    assert (planners["A"]["solved"], planners["B"]["solved"]) == (0, 1)
+    assert planners["B"]["mean-coverage"] == {"mean": 0.75, "standard-deviation": 0.5, "per-repetition": [1, 1, 1, 0]}
+    text = build_all(sweep.sandbox, plots=False).text
+    assert "0.50 ± 0.58" in text
+    assert "1 INVALID of B" in text
+    assert "Invalid" in sweep.read("report/outcomes.tex")
+
+
+def test_a_grid_s_axes_are_columns_and_a_plain_sweep_gets_none_of_the_occasional_ones(sweep):
+    sweep.add("A", "d/p", stats={"nodes": 1})
+    assert list(load_rows(sweep.save().root)[0])[-2:] == ["cpu_model", "nodes"]
+    sweep.matrix = {"A": {"h": "ff"}}
+    assert load_rows(sweep.save().root)[0]["matrix_h"] == "ff"
+
+
+@given(
+    st.lists(st.one_of(st.none(), st.integers(), st.floats(allow_nan=False, allow_infinity=False)), min_size=1),
+    st.text(),
+    st.booleans(),
+)
+@settings(derandomize=True, max_examples=60, deadline=None)
+def test_columns_are_written_as_the_csv_module_writes_rows(numbers, text, flag):
+    columns = {"a": numbers, "b": [text] * len(numbers), "c": [flag, *numbers[1:]]}
+    assert csv_of_columns(columns) == csv_text([list(columns), *zip(*columns.values(), strict=True)])

@@ -35,7 +35,8 @@ _ROWS_IN_A_TERMINAL = 100
 class ComputedView:
     """A view on an evaluation. Making one finds every mistake of the view, and writes nothing.
 
-    `files` has the text of each file but the figures', by name. The same results give the same text on any machine.
+    `files` has the text of each file but the figures', by name; it holds no date and no path.
+    `drawings` has a function that works out each figure.
     """
 
     def __init__(self, view: View, evaluation: Evaluation) -> None:
@@ -51,8 +52,11 @@ class ComputedView:
             self._add_table(name, ViewTable(table, self._results, self._differences))
         named = {attribute.name: attribute for table in design.tables.values() for attribute in table.attributes}
         shown = [self._results.values(attribute) for attribute in named.values()]
-        for figure in design.figures.values():
+        self.drawings = {}
+        for name, figure in design.figures.items():
+            # A formula's mistake shows only when it is evaluated.
             self._results.values(figure.attribute)
+            self.drawings[name] = partial(drawing, figure, self._results, self.caveats)
         self.files["macros.tex"] = macros(self._results, shown, self._differences)
         self.files[NUMBERS_FILE] = encode_stored(self._numbers(shown)).decode()
 
@@ -62,9 +66,7 @@ class ComputedView:
         # The list of tables comes first, so that a build that is cut short leaves no file that the next overlooks.
         write_atomically(folder / NUMBERS_FILE, self.files[NUMBERS_FILE])
         write_files(folder, {COPY_FILE: self.view.text, **self.files})
-        figures = self._results.design.figures
-        drawings = {name: partial(drawing, figure, self._results, self.caveats) for name, figure in figures.items()}
-        pictures, captions = update_figures(folder, drawings, formats)
+        pictures, captions = update_figures(folder, self.drawings, formats)
         tables = [_shortened(table, _ROWS_ON_THE_PAGE) for table in self.tables]
         return BuiltView(self.view.name, tables, self.caveats, pictures, captions)
 

@@ -195,8 +195,9 @@ def formatted(values: Values, value: float | None) -> Cell:
 
 
 def _described(values: Values) -> str:
+    """The attribute with its aggregate, which for coverage and scores goes without saying."""
     attribute = values.attribute
-    if attribute.aggregate == "sum" and attribute.over == "all":
+    if (attribute.aggregate, attribute.over, attribute.better) == ("sum", "all", "higher"):
         return attribute.title
     return f"{attribute.title}, {AGGREGATES[attribute.aggregate]}"
 
