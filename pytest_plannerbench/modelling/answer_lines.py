@@ -14,7 +14,10 @@ from pytest_plannerbench.pddl.numbers import NUMBER
 from pytest_plannerbench.pddl.plans import Step, parse_plan
 
 _FENCE = re.compile(r"\s*+(?:```|~~~)[`~]*+[\w+-]*+\s*+")
-_DECORATION = re.compile(r"\*\*|[`\"|$\\“”\ufeff\u200b]|</?\w++>|[\[(]plan(?:[ _](?:start|end))?[\])]")
+_RULE = re.compile(r"\s*+[-=_*]{3,}+\s*+")
+_DECORATION = re.compile(
+    r"\*\*|[*_](?=\()|(?<=\))[*_]|[`\"|$\\“”\ufeff\u200b]|</?\w++>|[\[(]plan(?:[ _](?:start|end))?[\])]"
+)
 _BULLET = re.compile(r"(?:[-*+•>–]|[a-z][.)]|\d++(?:\.\d++)++\.?)\s++")  # noqa: RUF001
 _NUMBER = re.compile(
     r"(?:#++\s*+)?(?:(?:step|action|phase|part|stage)\s*+(\d{1,9}+)(?!\.\d)\s*+[-.):—]?"
@@ -30,7 +33,7 @@ _WRAPPER = re.compile(
 )
 _CONNECTOR = r"(?:first|then|next|finally|and|after that|afterwards|followed by)\b"
 _LEADING_CONNECTORS = re.compile(rf"(?:{_CONNECTOR}[\s,]*+)*+")
-_SEPARATOR = re.compile(rf"(?:[\s,'→]|[-=]>|;(?=\s*+\()|{_CONNECTOR})*+")
+_SEPARATOR = re.compile(rf"(?:[\s,'→]|[-=]>|;(?=\s*+\()|\d++[.):]|{_CONNECTOR})*+")
 _GROUP = re.compile(r"\(([^()]*+)\)")
 _CALL = re.compile(r"(?<![\w-])([^\W\d][\w-]*+)\(([^()]*+)\)")
 _NAME = re.compile(r"\w[\w.-]*+")
@@ -49,6 +52,7 @@ class Kind(Enum):
     """What a line is, judged by itself."""
 
     BLANK = auto()
+    # A code fence, or a horizontal rule.
     FENCE = auto()
     # A comment, or the brackets around a plan.
     LAYOUT = auto()
@@ -123,6 +127,8 @@ def read_lines(answer: str, vocabulary: Vocabulary) -> list[Line]:
         elif _FENCE.fullmatch(text):
             line.kind = Kind.FENCE
             fenced = not fenced
+        elif _RULE.fullmatch(text):
+            line.kind = Kind.FENCE
         else:
             _read_content(line, vocabulary)
         lines.append(line)
@@ -140,7 +146,7 @@ def _read_content(line: Line, vocabulary: Vocabulary) -> None:
     if line.number is None and not _says_something(content) and not _is_heading_or_ellipsis(content):
         line.kind = Kind.LAYOUT
         return
-    content = _in_parentheses(_after(_LEADING_CONNECTORS, content), line.is_item, vocabulary)
+    content = _in_parentheses(_after(_LEADING_CONNECTORS, content), vocabulary)
     line.steps, rest = _leading_steps(content, stamp, vocabulary)
     if line.steps:
         line.kind = Kind.STEPS
@@ -170,14 +176,14 @@ def _take_marker(line: Line, plain: str) -> str:
     return f"{stamp[1]}: " if stamp else ""
 
 
-def _in_parentheses(content: str, is_item: bool, vocabulary: Vocabulary) -> str:
+def _in_parentheses(content: str, vocabulary: Vocabulary) -> str:
     """The content with `stack(a, b)`, or a line that is just `stack a b`, written as `(stack a b)`."""
     if "(" in content:
         return _CALL.sub(r"(\1 \2)", content)
     words = _COMMENT.split(content, maxsplit=1)[0].rstrip(" .,']").split()
     if not words or not all(word in vocabulary.objects for word in words[1:]):
         return content
-    if words[0] in vocabulary.actions or (is_item and len(words) > 1):
+    if words[0] in vocabulary.actions or len(words) > 1:
         return f"({' '.join(words)})"
     return content
 

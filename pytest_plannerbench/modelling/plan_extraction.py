@@ -6,6 +6,7 @@ The choice depends on the text and on the task's names alone, never on whether a
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import pairwise
 
 from msgspec.structs import replace
 
@@ -15,7 +16,8 @@ from pytest_plannerbench.pddl.plans import Step
 
 MAX_ANSWER_BYTES = MB
 
-_ANNOUNCES_A_PLAN = re.compile(r"\b(?:plan|answer|solution|sequence|attempt)\b")
+_ANNOUNCES_A_PLAN = re.compile(r"\b(?:plan|answer|solution|sequence|attempt|draft|version)\b|\bfinal\W*+$")
+_STARTS_ANEW = re.compile(r"\b(?:final|corrected|revised) (?:plan|answer|solution|version)\b", re.IGNORECASE)
 _ANNOUNCES_A_CHANGE = re.compile(r"\b(?:final|corrected|revised|instead)\b")
 _CARRIES_ON = re.compile(r"(?:then|next|after that|afterwards|finally)\b")
 _SENTENCE = re.compile(r"[:=#]|\*\*|[^.][.!?]\s*+$")
@@ -54,6 +56,7 @@ def extract_plan(answer: str, vocabulary: Vocabulary) -> ExtractedPlan | None:
     """The answer's plan, or None if it has no list of steps."""
     lines = read_lines(_without_reasoning(answer), vocabulary)
     _demote_lone_sentences(lines, vocabulary)
+    _demote_headings(lines)
     _admit_neighbours(lines)
     lists = _plans_among(lines, _IN_A_LIST, vocabulary)
     if not lists:
@@ -90,6 +93,18 @@ def _demote_lone_sentences(lines: list[Line], vocabulary: Vocabulary) -> None:
             line.kind = Kind.PROSE
         elif line.kind is Kind.STEPS and len(line.steps) == 1 and re.search(r"^[^)]*+\)\s*+\w", line.content):
             line.kind = Kind.MENTION
+
+
+def _demote_headings(lines: list[Line]) -> None:
+    """Count a heading such as `1. Lift a` as prose if its step stands below it, though it reads like a step itself."""
+    shown = [line for line in lines if line.kind not in (Kind.BLANK, Kind.FENCE, Kind.LAYOUT)]
+    for line, below in pairwise(shown):
+        is_bare = line.kind is Kind.STEPS and "(" not in line.content
+        stands_out = line.number is not None or "**" in line.text or below.indent > line.indent
+        has_step_below = below.kind is Kind.STEPS and below.number is None and below.content.startswith("(")
+        if is_bare and stands_out and has_step_below and not below.has_remark:
+            line.kind = Kind.PROSE
+            line.steps = []
 
 
 def _names_an_action(text: str, vocabulary: Vocabulary) -> bool:
@@ -177,7 +192,8 @@ def _continues(previous: Line, gap: list[Line], line: Line, heading: int | None)
     """Whether the line belongs to the same list as the previous line of steps, given what lies between them."""
     if previous.number is not None and line.number == previous.number + 1:
         return True
-    if _ANNOUNCES_A_PLAN.search(line.label):
+    # Even a comment can set a draft apart.
+    if _ANNOUNCES_A_PLAN.search(line.label) or any(_STARTS_ANEW.search(other.text) for other in gap):
         return False
     gap = [other for other in gap if other.kind is not Kind.LAYOUT and not _is_note_under(previous, other)]
     if not gap and (line.is_item or previous.label or not line.label):
@@ -223,10 +239,11 @@ def _could_be_a_plan(found: _List, vocabulary: Vocabulary) -> bool:
 
 
 def _comments_on(later: _List, earlier: _List) -> bool:
-    """Whether the later list only explains steps of the earlier one, in their order."""
+    """Whether the later list only quotes one step of the earlier one, or explains some in their order."""
     if _ANNOUNCES_A_CHANGE.search(later.introduction) or not later.steps:
         return False
-    if not all(line.has_remark for line in later.lines if line.steps):
+    is_quotation = len(later.steps) == 1 and not _ANNOUNCES_A_PLAN.search(later.introduction)
+    if not is_quotation and not all(line.has_remark for line in later.lines if line.steps):
         return False
     remaining = (step.call for step in earlier.steps)
     return all(step.call in remaining for step in later.steps)

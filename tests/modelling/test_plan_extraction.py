@@ -51,6 +51,9 @@ LAYOUTS = {
     "tags": lambda steps: f"[PLAN]\n{each('{step}', steps)}\n[PLAN END]",
     "json": lambda steps: '{"plan": [\n' + each('  "{step}"', steps, ",\n") + "\n]}",
     "table": lambda steps: "| Step | Action |\n|---|---|\n" + each("| {n} | {step} |", steps),
+    "italics": lambda steps: each("_{step}_", steps),
+    "numbers in one line": lambda steps: each("{n}. {step}", steps, " "),
+    "short headings": lambda steps: each("{n}. **Move atlas**\n   {step}", steps),
     "calls": lambda steps: each("{n}. {call}", steps),
     "bare": lambda steps: each("{n}. {bare}", steps),
 }
@@ -62,6 +65,7 @@ AFTERWORDS = [
     "The state is then:\n```\n(on atlas lower)\n(on novel lower)\n```",
     "Each line has the form: (ACTION_NAME OBJECTS)",
     f"{PLAN[3]} is what reaches the goal.",
+    f"The key step is:\n```\n{PLAN[3]}\n```",
     f"Explanation:\n- `{PLAN[0]}` takes the atlas.\n- `{PLAN[3]}` ends it.",
     "Notes:\n1. It is short.\n2. We could not (borrow r novel lower) at first.",
 ]
@@ -100,7 +104,15 @@ def test_a_step_with_an_invented_action_is_never_dropped(layout, invented):
 
 
 # Where each step stands apart, a fact among them cannot be told from a remark on the state.
-FACTS_ARE_STATES = ("actions and states", "headings", "phases", "then", "arrows")
+FACTS_ARE_STATES = (
+    "actions and states",
+    "headings",
+    "phases",
+    "then",
+    "arrows",
+    "short headings",
+    "numbers in one line",
+)
 
 
 @pytest.mark.parametrize("form", ["{step}", "{n}. {step}", "- {step}"])
@@ -110,6 +122,24 @@ def test_a_damaged_step_makes_the_plan_unreadable(form, damaged):
     assert result.failure == "syntax"
     assert result.verdict.reason.startswith("line 3 ")
     assert len(result.extracted.lines) == 5
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        "{}\n\n---\n\n{}",
+        "```\n; draft\n{}\n; Final plan\n{}\n```",
+        "## 1. Draft\n{}\n## 2. Final\n{}",
+        "{}\nFinally, a new version:\n{}",
+    ],
+)
+def test_other_ways_to_set_a_draft_apart(form):
+    assert judged(form.format("\n".join(WRONG), "\n".join(PLAN))).extracted.lines == PLAN
+
+
+@pytest.mark.parametrize("place", [0, 2, 4])
+def test_an_invented_step_without_parentheses_is_not_dropped(place):
+    assert judged("\n".join([*PLAN[:place], "teleport atlas lower", *PLAN[place:]])).failure == "unknown-action"
 
 
 def test_an_answer_that_is_cut_off_is_not_mended():
