@@ -22,6 +22,7 @@ from pytest_plannerbench.competition.launch import (
     within_harness,
 )
 from pytest_plannerbench.competition.overlay import harness_entries, refuse_withheld
+from pytest_plannerbench.experiment.discovery import track_of
 from pytest_plannerbench.experiment.planner import Planner
 from pytest_plannerbench.running.fingerprint import task_digest
 from pytest_plannerbench.running.program import first_line_fault
@@ -115,7 +116,9 @@ def require_markable(competition: CompetitionConfig, cases: Iterable[Case]) -> N
     """
     for case in cases:
         if case.task:
-            verdict = PlanValidator(case.task, task_digest(case.task), case.settings).verdict_on("")
+            # A hierarchical plan cannot be judged without a decomposition, even an empty one.
+            empty_plan = "==>\nroot\n" if track_of(case.task.domain_file) == "hierarchical" else ""
+            verdict = PlanValidator(case.task, task_digest(case.task), case.settings).verdict_on(empty_plan)
             if verdict.valid is None:
                 raise UserError(f"{competition.config_file}: {case.id}: no plan can be validated: {verdict.reason}")
 

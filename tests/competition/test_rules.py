@@ -115,3 +115,14 @@ def test_a_dead_or_damaged_result_loses_no_other(course):
     zeros = {f"score_{question}": 0 for question in course.config["questions"]}
     assert row == zeros | {"total": 0.5, "runtime": 7, "score_bare-score": 0.5}
     assert course.ask("reduce", cases=[], results=[]) == zeros | {"total": 0, "runtime": 0}
+
+
+def test_a_hierarchical_task_is_marked_by_its_decomposition(course):
+    domain = """(define (domain d) (:requirements :hierarchy) (:predicates (done)) (:task job :parameters ())
+                (:method twice :parameters () :task (job) :ordered-subtasks (and (work) (work)))
+                (:action work :parameters () :effect (done)))"""
+    course.write("job/domain.hddl", domain)
+    course.write("job/p.hddl", "(define (problem p) (:domain d) (:htn :subtasks (job)) (:init))")
+    course.case("cost").update(domain="job/domain.hddl", problem="job/p.hddl")
+    assert course.mark("cost", r"write('==>\n0 work\n1 work\nroot 2\n2 job -> twice 0 1\n<==')") == 1
+    assert course.mark("cost", r"write('==>\n0 work\nroot 2\n2 job -> twice 0\n<==')") == 0
