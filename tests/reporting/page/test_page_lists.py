@@ -70,8 +70,8 @@ def test_a_domain_s_count_leads_to_its_runs(page, sweep):
 
 
 def test_the_runs_sort_filter_and_page_and_a_reload_keeps_it_all(page, tmp_path):
-    page.open_report(random_sweep(tmp_path, "AB", 150), "#runs")
-    assert page.count() == "1 to 100 of 300 runs"
+    page.open_report(random_sweep(tmp_path, "AB", 80), "#runs")
+    assert page.count() == "1 to 50 of 160 runs"
     assert page.box(".pager")["bottom"] <= page.box("table")["top"]
     page.choose("planner", "B")
     page.tick_columns("expansions")
@@ -86,13 +86,13 @@ def test_the_runs_sort_filter_and_page_and_a_reload_keeps_it_all(page, tmp_path)
     before = page.rows()
     page.reload()
     assert page.rows() == before
-    assert page.count() == "101 to 150 of 150 runs"
-    page.search("DOMAIN14 p149")
-    page.follow("domain14 / p149")
-    assert page.title == "B on domain14 / p149"
-    assert page.one("article .links a").get_attribute("href") == (tmp_path / "results/B/s_domain14_p149.json").as_uri()
+    assert page.count() == "51 to 80 of 80 runs"
+    page.search("DOMAIN7 p79")
+    page.follow("domain7 / p79")
+    assert page.title == "B on domain7 / p79"
+    assert page.one("article .links a").get_attribute("href") == (tmp_path / "results/B/s_domain7_p79.json").as_uri()
     page.back()
-    assert page.column("task") == ["domain14 / p149"]
+    assert page.column("task") == ["domain7 / p79"]
 
 
 def test_all_of_a_planner_s_failures_are_one_filter_and_reasons_are_searched(page, sweep):
@@ -137,7 +137,7 @@ def test_failures_with_one_cause_are_one_line(page, sweep):
     assert page.column("B") == ["0", "2", "1"]
     page.follow("300")
     page.reload()
-    assert page.count() == "1 to 100 of 300 runs"
+    assert page.count() == "1 to 50 of 300 runs"
 
 
 def test_a_domain_shows_any_attribute(page, sweep):

@@ -1,5 +1,7 @@
 // Two planners side by side: a scatter plot, the tasks by ratio, those that only one solved, and the domains.
 
+// A page of this many rows is about as high as the plot.
+const COMPARED_ROWS = 15;
 const KIND_TEXTS = {
   worse: "worse with B",
   better: "better with B",
@@ -109,7 +111,8 @@ function domainComparisons(comparisons) {
   const rows = [...groupedBy(comparisons, (each) => each.task.domain)].map(([domain, own]) => {
     const kinds = groupedBy(own, (each) => each.kind);
     const surplus = (more, less) => (kinds.get(more)?.length ?? 0) - (kinds.get(less)?.length ?? 0);
-    return { domain, kinds, ratio: meanRatio(own).mean, lost: surplus("lost", "gained"), worse: surplus("worse", "better") };
+    const losses = { lost: surplus("lost", "gained"), worse: surplus("worse", "better") };
+    return { domain, kinds, ratio: meanRatio(own).mean, ...losses };
   });
   return rows.sort((first, second) => second.lost - first.lost || second.worse - first.worse);
 }
@@ -142,23 +145,22 @@ class CompareScreen {
     this.counts = element("ul", { className: "counts" });
     this.plotNotes = element("div");
     this.listTitle = element("h3");
-    this.list = new DataTable(choices, { noun: "task", label: "Tasks by ratio" });
-    this.lost = new DataTable(choices, { name: "lost", noun: "task", label: "Solved only by A" });
-    this.gained = new DataTable(choices, { name: "gained", noun: "task", label: "Solved only by B" });
-    this.byDomain = new DataTable(choices, { name: "domains", label: "By domain" });
+    const table = (name, noun, label) => new DataTable(choices, { name, noun, label, pageRows: COMPARED_ROWS });
+    this.list = table("", "task", "Tasks by ratio");
+    this.lost = table("lost", "task", "Solved only by A");
+    this.gained = table("gained", "task", "Solved only by B");
+    this.byDomain = table("domains", "domain", "By domain");
     this.problem = element("p", { className: "alert" });
-    const section = (title, table) => element("div", {}, element("h3", {}, title), table.node);
+    const section = (title, { node }) => element("div", {}, element("h3", {}, title), node);
+    const plot = element("div", {}, this.plot.node, this.plotNotes);
+    const list = element("div", {}, this.listTitle, this.list.node);
+    const solvedByOne = [section("Solved only by A", this.lost), section("Solved only by B", this.gained)];
     this.node = element(
       "div",
       {},
       this.counts,
-      element(
-        "div",
-        { className: "beside with-plot" },
-        element("div", {}, this.plot.node, this.plotNotes),
-        element("div", {}, this.listTitle, this.list.node),
-      ),
-      element("div", { className: "beside" }, section("Solved only by A", this.lost), section("Solved only by B", this.gained)),
+      element("div", { className: "beside with-plot" }, plot, list),
+      element("div", { className: "beside" }, ...solvedByOne),
       section("By domain, with B's losses first", this.byDomain),
     );
     choices.watch(() => this.update());
@@ -173,15 +175,17 @@ class CompareScreen {
     this.node.hidden = unknown.length > 0;
     if (unknown.length) return;
 
-    const comparisons = sorted(comparisonsOn(comparedTasks(this.choices), a, b, attribute), (each) => each.harm, -1);
+    const inTaskOrder = comparisonsOn(comparedTasks(this.choices), a, b, attribute);
+    const comparisons = sorted(inTaskOrder, (each) => each.harm, -1);
     const kinds = groupedBy(comparisons, (each) => each.kind);
     this.counts.replaceChildren(...kindCounts(this.choices, kinds));
-    this.showPlot(comparisons, attribute, a, b, isRelative);
     this.showList(comparisons, kinds, attribute);
     const columns = comparisonColumns(attribute, { withRatio: false });
     this.lost.show({ columns, rows: kinds.get("lost") ?? [] });
     this.gained.show({ columns, rows: kinds.get("gained") ?? [] });
-    this.byDomain.show({ columns: domainComparisonColumns(this.choices, attribute), rows: domainComparisons(comparisons) });
+    const domainColumns = domainComparisonColumns(this.choices, attribute);
+    this.byDomain.show({ columns: domainColumns, rows: domainComparisons(comparisons) });
+    this.showPlot(comparisons, attribute, a, b, isRelative);
   }
 
   showPlot(comparisons, attribute, a, b, isRelative) {

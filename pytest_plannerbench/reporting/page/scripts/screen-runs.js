@@ -32,7 +32,7 @@ function runColumns(shownAttributes) {
 }
 
 function runsScreen(_, choices) {
-  const table = new DataTable(choices, { noun: "run", label: "Runs" });
+  const table = new DataTable(choices, { noun: "run", label: "Runs", pageRows: 50 });
   const byCause = link("", "Group the failures by cause");
   choices.watch(() => {
     const rows = chosenRuns(choices);

@@ -7,8 +7,6 @@
 //   key      gives the number, text or null by which a row is sorted
 //   style    classes of the whole column: "label" aligns it left and wraps it, and "pinned" keeps it in sight
 
-const PAGE_ROWS = 100;
-
 // Rows without a key, such as failures in a column of times, come last. Equal rows keep their order.
 function sorted(rows, key, direction = 1) {
   let keys = rows.map(key);
@@ -18,11 +16,12 @@ function sorted(rows, key, direction = 1) {
     const ranks = new Map(texts.map((text, rank) => [text, rank]));
     keys = keys.map((text) => ranks.get(text) ?? null);
   }
+  // An infinite key still comes before none.
+  const finite = (value) => Math.max(-Number.MAX_VALUE, Math.min(direction * value, Number.MAX_VALUE));
+  const numbers = new Float64Array(keys.map((value) => (value === null ? Infinity : finite(value))));
   const places = rows.map((_, place) => place);
-  const known = places.filter((place) => keys[place] !== null);
-  const unknown = places.filter((place) => keys[place] === null);
-  known.sort((a, b) => (keys[a] === keys[b] ? 0 : direction * (keys[a] - keys[b])));
-  return known.concat(unknown).map((place) => rows[place]);
+  places.sort((a, b) => (numbers[a] > numbers[b]) - (numbers[a] < numbers[b]));
+  return places.map((place) => rows[place]);
 }
 
 function nameColumn(name, text, href = () => null, style = "label") {
@@ -37,10 +36,11 @@ function countColumn(name, count, href) {
 class DataTable {
   // The order and the page stand in the address as sort, order and page, each after `name` and a dot if there is one.
   // With a `noun` for its rows, the table says how many there are.
-  constructor(choices, { name = "", noun = null, label }) {
+  constructor(choices, { name = "", noun = null, label, pageRows = 100 }) {
     this.choices = choices;
     this.prefix = name ? `${name}.` : "";
     this.noun = noun;
+    this.pageRows = pageRows;
     this.columns = [];
     this.count = element("span", { role: "status" });
     this.previous = element("button", { onclick: () => this.turn(-1) }, "Previous");
@@ -104,7 +104,7 @@ class DataTable {
 
   // The page that is shown, from 1.
   page() {
-    const last = Math.max(1, Math.ceil(this.shown.length / PAGE_ROWS));
+    const last = Math.max(1, Math.ceil(this.shown.length / this.pageRows));
     return Math.min(Math.max(1, parseInt(this.choice("page"), 10) || 1), last);
   }
 
@@ -118,9 +118,9 @@ class DataTable {
   }
 
   draw() {
-    const start = (this.page() - 1) * PAGE_ROWS;
-    const end = Math.min(start + PAGE_ROWS, this.shown.length);
-    const isPaged = this.shown.length > PAGE_ROWS;
+    const start = (this.page() - 1) * this.pageRows;
+    const end = Math.min(start + this.pageRows, this.shown.length);
+    const isPaged = this.shown.length > this.pageRows;
     this.body.replaceChildren(...this.shown.slice(start, end).map((row) => this.lineOf(row)));
     this.count.textContent = isPaged ? `${start + 1} to ${end} of ${this.wording}` : this.wording;
     this.pager.hidden = !isPaged && !this.noun;
@@ -128,10 +128,11 @@ class DataTable {
     this.previous.disabled = start === 0;
     this.next.hidden = !isPaged;
     this.next.disabled = end === this.shown.length;
-    if (this.node.isConnected) {
+    // Measuring lays the document out, which is done once for all the tables that change together.
+    requestAnimationFrame(() => {
       this.fit();
       this.scroller.scrollTop = 0;
-    }
+    });
   }
 
   lineOf(row) {
