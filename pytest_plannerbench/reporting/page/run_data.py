@@ -9,6 +9,9 @@ from pytest_plannerbench.reporting.evaluation import Domain, Evaluation
 from pytest_plannerbench.results.row import Row
 from pytest_plannerbench.results.status import FAULTS, Status
 
+# So few rows stay in the processor's cache from one attribute to the next.
+_ROWS_AT_A_TIME = 200
+
 
 def runs_part(evaluation: Evaluation) -> dict[str, Any]:
     """The planners, domains and tasks, and which of them each run and pair belongs to. `data.js` reads it."""
@@ -78,27 +81,29 @@ def reasons_part(evaluation: Evaluation) -> dict[str, Any]:
 
 def attribute_parts(evaluation: Evaluation) -> dict[str, Any]:
     """The list of attributes that some run has a value for, and a part with the values of each."""
-    described: list[dict[str, Any]] = []
-    parts: dict[str, Any] = {"attributes": described}
     repeated = evaluation.repetitions > 1
-    for attribute in evaluation.attributes.values():
-        if attribute.name == "repetition" or (attribute.name == "mean_coverage" and not repeated):
-            continue
-        of_runs = _values(attribute, evaluation.runs)
-        if of_runs == [None]:
-            continue
-        of_pairs = _values(attribute, evaluation.pairs) if repeated else None
-        parts[f"values-{len(described)}"] = {"runs": of_runs, "pairs": of_pairs}
-        described.append(_described(attribute))
+    unwanted = {"repetition"} if repeated else {"repetition", "mean_coverage"}
+    attributes = [attribute for name, attribute in evaluation.attributes.items() if name not in unwanted]
+    of_runs = _values(attributes, evaluation.runs)
+    of_pairs = _values(attributes, evaluation.pairs) if repeated else {}
+    known = [attribute for attribute in attributes if of_runs[attribute.name] != [None]]
+    parts: dict[str, Any] = {"attributes": [_described(attribute) for attribute in known]}
+    for number, attribute in enumerate(known):
+        parts[f"values-{number}"] = {"runs": of_runs[attribute.name], "pairs": of_pairs.get(attribute.name)}
     return parts
 
 
-def _values(attribute: Attribute, rows: Sequence[Row]) -> list[float | None]:
-    """A value for each row, or a single one if all rows have the same."""
-    values = list(map(attribute.of, rows))
-    if values[0] == values[-1] and values.count(values[0]) == len(values):
-        return values[:1]
-    return values
+def _values(attributes: Sequence[Attribute], rows: Sequence[Row]) -> dict[str, list[float | None]]:
+    """By attribute, a value for each row, or a single one if all rows have the same."""
+    columns: dict[str, list[float | None]] = {attribute.name: [] for attribute in attributes}
+    for start in range(0, len(rows), _ROWS_AT_A_TIME):
+        some_rows = rows[start : start + _ROWS_AT_A_TIME]
+        for attribute in attributes:
+            columns[attribute.name].extend(map(attribute.of, some_rows))
+    for values in columns.values():
+        if values[0] == values[-1] and values.count(values[0]) == len(values):
+            del values[1:]
+    return columns
 
 
 def _described(attribute: Attribute) -> dict[str, Any]:
