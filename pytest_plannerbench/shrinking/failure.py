@@ -40,13 +40,12 @@ def failure_of(result: Result, output: str, task_words: Container[str]) -> Failu
     if result.status not in (Status.ERROR, Status.KILLED):
         return None
     cause = result.claim.cause if result.claim else None
+    message, place = _error_message(output, was_cut=result.run.signal is not None)
     if result.error:
         message = f"{result.error.type}: {result.error.message}"
-    else:
-        message = _error_message(output, was_cut=result.run.signal is not None)
     if cause is Cause.MESSAGE:
         message += f" {result.reason}"
-    return Failure("crash", (cause, result.run.signal, result.run.exit_code, _gist(message, task_words)))
+    return Failure("crash", (cause, result.run.signal, result.run.exit_code, place, _gist(message, task_words)))
 
 
 def refutes(evidence: Row, claim: Row, epsilon: float) -> bool:
@@ -56,8 +55,8 @@ def refutes(evidence: Row, claim: Row, epsilon: float) -> bool:
     return any(found.claim is claim for found in find_contradictions([claim, evidence], epsilon))
 
 
-def _error_message(output: str, *, was_cut: bool) -> str:
-    """The line in which the planner says what went wrong, and where.
+def _error_message(output: str, *, was_cut: bool) -> tuple[str, str]:
+    """The line in which the planner says what went wrong, and the place in its code if a traceback gives one.
 
     If no line reads like that, the last one is taken, unless a signal has cut the output at an arbitrary point.
     """
@@ -66,12 +65,14 @@ def _error_message(output: str, *, was_cut: bool) -> str:
         python_frame = _PYTHON_FRAME.match(lines[index])
         if python_frame:
             exception = next((line for line in lines[index:] if not line.startswith(" ")), "")
-            return f"{python_frame[1]}:{python_frame[2]} {exception}"
+            return exception, f"{python_frame[1]}:{python_frame[2]}"
     for index in reversed(range(len(lines))):
         if _COMPLAINT.search(lines[index]) and not _JAVA_FRAME.match(lines[index]):
             java_frame = _JAVA_FRAME.match("".join(lines[index + 1 : index + 2]))
-            return f"{lines[index]} {java_frame[1]}" if java_frame else lines[index]
-    return lines[-1] if lines and not was_cut else ""
+            return lines[index], java_frame[1] if java_frame else ""
+    if was_cut or not lines:
+        return "", ""
+    return lines[-1], ""
 
 
 def _gist(message: str, task_words: Container[str]) -> tuple[str, ...]:

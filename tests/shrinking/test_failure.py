@@ -1,0 +1,44 @@
+"""Which two crashes count as the same."""
+
+import pytest
+
+from pytest_plannerbench.experiment.details import Limits
+from pytest_plannerbench.results.result import PlannerInfo, Result, RunInfo, TaskInfo
+from pytest_plannerbench.results.status import Status
+from pytest_plannerbench.shrinking.failure import failure_of
+
+JAVA = (
+    'Exception in thread "main" java.lang.NullPointerException\n\tat a.{}.run(A.java:7)\n\tat a.Main.main(B.java:1)\n'
+)
+
+
+def crash(output, signal=None):
+    run = RunInfo(signal=signal, exit_code=None if signal else 1)
+    result = Result(status=Status.ERROR, task=TaskInfo("t"), planner=PlannerInfo("p"), limits=Limits(1, 1), run=run)
+    return failure_of(result, output, {"hall", "attic", "go"})
+
+
+@pytest.mark.parametrize(
+    ("one", "other", "signal"),
+    [
+        ("error: cannot ground (go hall attic) in /tmp/a/domain.pddl", "error: cannot ground (go) in /tmp/b/d", None),
+        ("fatal: 120 states at 0x7f3a\nTime: 1.5 s", "fatal: 3 states at 0xbeef\nTime: 0.1 s", None),
+        ("expanding state 17 of the sea", "parsing the dom", "SIGSEGV"),
+        (JAVA.format("Ground"), "Parsed.\n" + JAVA.format("Ground"), None),
+    ],
+)
+def test_what_changes_with_the_task_does_not_matter(one, other, signal):
+    assert crash(one, signal) == crash(other, signal)
+
+
+@pytest.mark.parametrize(
+    ("one", "other", "signal"),
+    [
+        ("search.cc:120: Assertion `ok' failed.", "search.cc:340: Assertion `ok' failed.", "SIGABRT"),
+        ("internal error 17", "internal error 42", None),
+        ("no way out", "too many doors", None),
+        (JAVA.format("Ground"), JAVA.format("Search"), None),
+    ],
+)
+def test_another_message_or_place_is_another_crash(one, other, signal):
+    assert crash(one, signal) != crash(other, signal)
