@@ -22,7 +22,7 @@ PLAN_NUMBER = r"(\.\d+)?"
 
 
 class Backend(ABC):
-    """Checks, starts and fingerprints one planner, and reads its claim. It is cheap to make, and keeps no state."""
+    """Checks, starts and fingerprints one planner, and reads its claim. It is cheap to make, and serves many runs."""
 
     # Whether a refusal or a crash may be due to a broken task, so that the task is worth reading before blaming it.
     reads_pddl = True

@@ -17,6 +17,9 @@ _WORD = re.compile(r""">>?\s*\S+|([^\s=:,;|&<>()"']+)""")
 class ProgramBackend(Backend):
     """A planner that is started as a program of its own."""
 
+    # Its launcher and arguments, once a run has needed them.
+    _found: tuple[list[str], list[str]] | None = None
+
     @abstractmethod
     def launcher(self) -> list[str]:
         """The program, found and ready to run, with its interpreter if it needs one."""
@@ -35,8 +38,8 @@ class ProgramBackend(Backend):
             raise MissingPlanner(self.planner, fault)
 
     def complete(self, job: Job, values: Mapping[str, str], work_dir: str) -> Job:
-        arguments = [fill(argument, values) for argument in self.arguments()]
-        job = job._replace(argv=self.launcher() + arguments)
+        launcher, arguments = self._command_line()
+        job = job._replace(argv=launcher + [fill(argument, values) for argument in arguments])
         if self.plans_on_stdout():
             return job._replace(capture_stdout=True)
         if not self.plan_files():
@@ -45,6 +48,15 @@ class ProgramBackend(Backend):
         local = {**values, "plan": "plan", "domain": "domain.pddl", "problem": "problem.pddl"}
         literal = {name: glob.escape(value) for name, value in local.items()}
         return job._replace(plan_globs=tuple(fill(pattern, literal) for pattern in self.plan_files()))
+
+    def _command_line(self) -> tuple[list[str], list[str]]:
+        """The launcher and the arguments. Searching the PATH is slow, so it is done again only if the program goes."""
+        if self._found is not None:
+            launcher, _ = self._found
+            if os.access(launcher[0], os.X_OK):
+                return self._found
+        self._found = (self.launcher(), self.arguments())
+        return self._found
 
     def named_files(self) -> list[str]:
         """The existing files that its arguments name."""

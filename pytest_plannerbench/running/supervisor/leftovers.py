@@ -58,6 +58,9 @@ def remove_folders(paths: RunPaths) -> None:
 
 def remove_tree(path: str) -> None:
     """Remove a folder, also what a planner made read-only, and at any depth. Links are removed, never followed."""
+    with suppress(OSError):  # most are empty; whatever else is in the way is dealt with below
+        os.rmdir(path)
+        return
     pending = [path]
     folders = []
     while pending:
