@@ -11,7 +11,7 @@ from pathlib import Path
 
 import psutil
 import pytest
-from bench import eventually, require_tool, scripted
+from bench import alive, eventually, require_tool, scripted
 from running.supervised import Supervised
 
 from pytest_plannerbench.running.supervisor.delay_meter import seconds_lost
@@ -236,3 +236,29 @@ def test_a_full_disk_disturbs_a_run_and_its_log_is_kept(on_a_small_disk, script,
 def test_a_failure_on_a_disk_with_room_is_the_planner_s_own(on_a_small_disk):
     disturbed, _ = on_a_small_disk("write('x' * (1 << 20)); sys.exit(1)")
     assert disturbed == "None"
+
+
+def test_a_small_planner_that_lives_long_enough_gets_its_own_peak(supervised):
+    short = supervised.run(TRUE).peak_bytes
+    assert MB / 2 < supervised.run([shutil.which("sleep"), "1"]).peak_bytes < short / 2
+
+
+def test_a_planner_ends_when_its_supervisor_and_the_guardian_are_killed_together(supervised):
+    supervised.start("trace(); hang()")
+    planner = planner_of(supervised)
+    helpers = planner.parents()[:2]
+    for number in (signal.SIGSTOP, signal.SIGKILL):
+        for process in helpers:
+            process.send_signal(number)
+    assert eventually(lambda: not alive(planner.pid), 10)
+
+
+def test_a_run_leaves_its_supervisor_as_it_was(supervised):
+    state = "print(os.sched_getaffinity(0), open('/proc/self/limits').read())"
+    supervised.run(state, seconds=0)
+    before = Path(supervised.paths.output).read_text()
+    supervised.run(TRUE, cpu_seconds=1, memory_bytes=50 * MB, cpus=(max(os.sched_getaffinity(0)),))
+    assert supervised.run(["/no/such/program"], memory_bytes=50 * MB).returncode == 127
+    assert "cannot start /no/such/program" in Path(supervised.paths.output).read_text()
+    supervised.run(state, seconds=0)
+    assert Path(supervised.paths.output).read_text() == before

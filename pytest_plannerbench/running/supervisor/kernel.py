@@ -1,9 +1,11 @@
 """Controls over processes that only Linux has. Elsewhere they do nothing."""
 
 import ctypes
+import fcntl
 import os
 import signal
 import sys
+from functools import cache
 
 _PR_SET_PDEATHSIG = 1
 _PR_SET_CHILD_SUBREAPER = 36
@@ -19,6 +21,31 @@ def adopt_orphans() -> bool:
 def die_with_parent(by: int = signal.SIGKILL) -> None:
     """Have the kernel send this process a signal when its parent ends."""
     _control(_PR_SET_PDEATHSIG, by)
+
+
+def take_along(group: int) -> None:
+    """Have the kernel kill a process group when this process ends. It replaces the group that was named before."""
+    for descriptor in _tripwire():
+        fcntl.fcntl(descriptor, fcntl.F_SETOWN, -group)
+
+
+def can_take_along() -> bool:
+    return bool(_tripwire())
+
+
+@cache
+def _tripwire() -> tuple[int, ...]:
+    """A pipe that nothing uses. When this process's death closes one end, the other sends its owner SIGKILL."""
+    if sys.platform != "linux":
+        return ()
+    ends = os.pipe()
+    try:
+        for descriptor in ends:
+            fcntl.fcntl(descriptor, fcntl.F_SETSIG, signal.SIGKILL)
+            fcntl.fcntl(descriptor, fcntl.F_SETFL, os.O_ASYNC)
+    except OSError:  # a kernel that only imitates Linux
+        return ()
+    return ends
 
 
 def _control(option: int, value: int) -> bool:

@@ -1,4 +1,4 @@
-"""Forks the planner's first process."""
+"""Starts the planner's first process."""
 
 import math
 import os
@@ -6,10 +6,11 @@ import resource
 import signal
 import sys
 import tty
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from typing import Any, NamedTuple, NoReturn
 
-from pytest_plannerbench.running.supervisor.kernel import die_with_parent
+from pytest_plannerbench.running.supervisor.kernel import can_take_along, die_with_parent, take_along
+from pytest_plannerbench.running.supervisor.procfs import OwnMemory
 from pytest_plannerbench.running.supervisor.protocol import Job
 
 # Takes a job's `engine` request and a descriptor to report on.
@@ -36,15 +37,13 @@ class Child(NamedTuple):
     reports: int | None
     # Whether captured standard output is only a pipe.
     buffers_stdout: bool
+    # The supervisor's memory with which the kernel starts the process's high-water mark.
+    inherited_bytes: int
 
 
-def launch(job: Job, work_dir: str, own_data_bytes: int, engine_main: EngineMain | None) -> Child:
-    """Start the job. `own_data_bytes` is what the supervisor holds of RLIMIT_DATA, which an engine inherits.
-
-    All that can be is worked out before the fork: afterwards, every page that Python touches is copied at the
-    planner's expense.
-    """
-    rlimits = _rlimits(job, own_data_bytes)
+def launch(job: Job, work_dir: str, own_memory: OwnMemory, engine_main: EngineMain | None) -> Child:
+    """Start the job in a session of its own."""
+    rlimits = _rlimits(job, own_memory.data)
     output, their_output = os.pipe()
     stdout, their_stdout = None, their_output
     reports, their_reports = None, their_output
@@ -53,13 +52,17 @@ def launch(job: Job, work_dir: str, own_data_bytes: int, engine_main: EngineMain
         job = job._replace(env=job.env | _PLAIN_TERMINAL)
     if job.engine is not None:
         reports, their_reports = os.pipe()
-    pid = os.fork()
-    if pid == 0:
-        _become_planner(job, work_dir, rlimits, engine_main, their_stdout, their_output, their_reports)
+    pid = _spawn(job, work_dir, rlimits, their_stdout, their_output)
+    inherited_bytes = own_memory.peak_resident
+    if pid is None:
+        inherited_bytes = own_memory.anonymous
+        pid = os.fork()
+        if pid == 0:
+            _become_planner(job, work_dir, rlimits, engine_main, their_stdout, their_output, their_reports)
     for descriptor in {their_output, their_stdout, their_reports}:
         os.close(descriptor)
     buffers_stdout = stdout is not None and not os.isatty(stdout)
-    return Child(pid, output, stdout, reports, buffers_stdout)
+    return Child(pid, output, stdout, reports, buffers_stdout, inherited_bytes)
 
 
 def _open_terminal() -> tuple[int, int]:
@@ -74,6 +77,31 @@ def _open_terminal() -> tuple[int, int]:
         return os.pipe()
     tty.setraw(theirs)
     return ours, theirs
+
+
+def _spawn(job: Job, work_dir: str, rlimits: dict[int, tuple[int, int]], stdout: int, stderr: int) -> int | None:
+    """Start a program without copying this process, which takes longer than a small planner. None if that cannot be.
+
+    Nothing can be done in the child, so the supervisor takes on its folder, CPUs and rlimits for a moment.
+    """
+    if not job.argv or not can_take_along() or not os.access(".", os.X_OK):
+        return None
+    redirections = [(os.POSIX_SPAWN_DUP2, stdout, 1), (os.POSIX_SPAWN_DUP2, stderr, 2)]
+    own_folder = os.open(".", os.O_PATH)
+    own_cpus = os.sched_getaffinity(0)
+    own_rlimits = {kind: resource.getrlimit(kind) for kind in rlimits}
+    try:
+        _take_on(work_dir, job.cpus, rlimits)
+        pid = os.posix_spawn(job.argv[0], job.argv, job.env, file_actions=redirections, setsid=True)
+    except NotImplementedError:  # a C library that cannot start a session this way
+        return None
+    except (OSError, ValueError):
+        return None  # a forked child fails in the same way, and can say so in the run's log
+    finally:
+        _take_on(own_folder, own_cpus if job.cpus else (), own_rlimits)
+        os.close(own_folder)
+    take_along(pid)
+    return pid
 
 
 def _become_planner(
@@ -91,15 +119,12 @@ def _become_planner(
         die_with_parent()
         os.dup2(stdout, 1)
         os.dup2(stderr, 2)
-        os.chdir(work_dir)
-        if job.cpus:
-            os.sched_setaffinity(0, job.cpus)
-        _set_rlimits(rlimits)
+        _take_on(work_dir, job.cpus, rlimits)
         if job.argv:
             # This also puts back the default for every signal that the supervisor handles.
             os.execve(job.argv[0], job.argv, job.env)
         elif engine_main and job.engine:
-            for number in STOP_SIGNALS:
+            for number in (*STOP_SIGNALS, signal.SIGXCPU):
                 signal.signal(number, signal.SIG_DFL)
             os.environ.clear()
             os.environ.update(job.env)
@@ -117,7 +142,8 @@ def _become_planner(
 def _rlimits(job: Job, own_data_bytes: int) -> dict[int, tuple[int, int]]:
     """Each process's own bounds, soft and hard. They are wide enough to fire only if the supervisor does not.
 
-    RLIMIT_DATA counts what is reserved as well as what is used. Under RLIMIT_AS a JVM would not even start.
+    RLIMIT_DATA counts what is reserved as well as what is used, and an engine starts with `own_data_bytes` of it.
+    Under RLIMIT_AS a JVM would not even start.
     """
     wanted = {resource.RLIMIT_CORE: 0}
     if job.memory_bytes:
@@ -135,7 +161,11 @@ def _rlimits(job: Job, own_data_bytes: int) -> dict[int, tuple[int, int]]:
     return rlimits
 
 
-def _set_rlimits(rlimits: dict[int, tuple[int, int]]) -> None:
+def _take_on(folder: str | int, cpus: Collection[int], rlimits: dict[int, tuple[int, int]]) -> None:
+    """Give this process a working directory, CPUs if any are named, and rlimits."""
+    os.chdir(folder)
+    if cpus:
+        os.sched_setaffinity(0, cpus)
     for kind, bounds in rlimits.items():
         try:
             resource.setrlimit(kind, bounds)

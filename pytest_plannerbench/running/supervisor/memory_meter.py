@@ -4,8 +4,11 @@ import time
 
 from pytest_plannerbench.running.supervisor.tree import ProcessSample, Tree
 
-# Pages that a child touches between fork and exec, on top of those that it inherits.
-_FORK_SLACK_BYTES = 8 * 2**20
+# Pages that are touched while a child starts, on top of those that it inherits.
+_SLACK_BYTES = 4 * 2**20
+# A run has been seen well once it was sampled this often, and was by then at least as large as any loaded program.
+_ENOUGH_SAMPLES = 20
+_SMALLEST_PROGRAM_BYTES = 2**19
 
 
 class MemoryMeter:
@@ -20,10 +23,11 @@ class MemoryMeter:
     """
 
     def __init__(self, tree: Tree, limit: int, inherited: int) -> None:
-        """`inherited` is the memory that the first process gets from the supervisor by the fork."""
+        """`inherited` is the supervisor's memory, with which the kernel starts the first process's high-water mark."""
         self._tree = tree
         self._limit = limit
         self._inherited = inherited
+        self._samples = 0
         self._seen: set[int] = set()
         self._previous: dict[int, ProcessSample] = {}
         self._next_exact_count = 0.0
@@ -34,6 +38,7 @@ class MemoryMeter:
         self.growing = False
 
     def count(self, samples: list[ProcessSample]) -> None:
+        self._samples += 1
         previous = self._previous
         current = {sample.pid: sample for sample in self._with_memory_of_their_own(samples)}
         self._previous = current
@@ -52,10 +57,13 @@ class MemoryMeter:
             self.peak = max(self.peak, self._offset + _most_anonymous(previous, current))
 
     def recorded_peak(self) -> int:
-        """The peak for the result, which is at least the few megabytes that the first process was forked with.
+        """The peak for the result, which is never zero.
 
-        Below that the kernel's mark says nothing, and the figure would depend on when the samples happened to fall.
+        The samples of a very short run would give a figure that depends on when they fell. It gets the kernel's mark
+        instead, which is exact above the inherited memory, and an upper bound below it.
         """
+        if self._samples >= _ENOUGH_SAMPLES and self.peak >= _SMALLEST_PROGRAM_BYTES:
+            return self.peak
         return max(self.peak, self._tree.reaped_peak, self._inherited)
 
     def _count_high_water_marks(self, current: dict[int, ProcessSample]) -> None:
@@ -63,7 +71,7 @@ class MemoryMeter:
         for sample in current.values():
             self.peak = max(self.peak, sample.peak_resident)
         # The mark of a dead process starts at the size of the process that forked it.
-        if self._tree.reaped_peak > self._inherited + _FORK_SLACK_BYTES:
+        if self._tree.reaped_peak > self._inherited + _SLACK_BYTES:
             self.peak = max(self.peak, self._tree.reaped_peak)
 
     def _with_memory_of_their_own(self, samples: list[ProcessSample]) -> list[ProcessSample]:

@@ -14,7 +14,7 @@ class PidFile:
 
     def __init__(self, path: str, first: int) -> None:
         self._path = path
-        # The kernel ends the first process with its parent, so a planner that starts no other needs no list.
+        # The kernel ends the first process with the supervisor, so a planner that starts no other needs no list.
         self._listed = {first}
 
     def note(self, samples: list[ProcessSample]) -> None:

@@ -56,6 +56,8 @@ class OwnMemory:
 
     Attributes:
         anonymous: what is resident and backed by no file. A forked child starts with all of it.
+        peak_resident: the high-water mark, which passes to a program that is spawned.
+        peak_anonymous: that mark without the files that are resident now.
         data: what counts towards RLIMIT_DATA.
     """
 
@@ -65,6 +67,8 @@ class OwnMemory:
         except GONE:
             status = b""
         self.anonymous = size_in(status, b"RssAnon")
+        self.peak_resident = size_in(status, b"VmHWM")
+        self.peak_anonymous = self.peak_resident - size_in(status, b"VmRSS") + self.anonymous
         self.data = size_in(status, b"VmData")
 
 

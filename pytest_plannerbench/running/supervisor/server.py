@@ -1,6 +1,6 @@
 """The supervisor's life: it serves one session, and outlives it just long enough to clear up.
 
-The process that the session starts is the guardian. It forks the supervisor, which forks the planners.
+The process that the session starts is the guardian. It forks the supervisor, which starts the planners.
 """
 
 import importlib
@@ -17,8 +17,8 @@ from pytest_plannerbench.running.supervisor.protocol import Job, RunPaths, recei
 from pytest_plannerbench.running.supervisor.tree import new_tree
 from pytest_plannerbench.running.supervisor.watch import Watch
 
-# A planner starts as a copy of the supervisor, and the kernel counts that copy in its peak. So a supervisor that long
-# plans have left larger by this much makes way for a new one.
+# The kernel counts the supervisor's memory in the peak of each planner that it starts. So a supervisor that long
+# plans have made larger by this much makes way for a new one.
 _MAX_GROWTH_BYTES = 2**20
 # Its exit code when it does.
 _MAKES_WAY = 75
@@ -34,6 +34,8 @@ def main(requests: int, replies: int, adapter: str = "") -> None:
     # Python ignores these two, and a planner would inherit that. A handler is not inherited.
     for number in (signal.SIGPIPE, signal.SIGXFSZ):
         signal.signal(number, lambda *_: None)
+    # The supervisor bears a planner's CPU limit while it starts it, and may have used more than that itself.
+    signal.signal(signal.SIGXCPU, lambda *_: None)
     signal.signal(signal.SIGCHLD, signal.SIG_DFL)
     adopt_orphans()
     while True:
@@ -95,7 +97,7 @@ class _Supervisor:
         self._signals = signals
         self._paths: RunPaths | None = None
         self._memory = OwnMemory()
-        self._largest_size = self._memory.anonymous + _MAX_GROWTH_BYTES
+        self._largest_size = self._memory.peak_anonymous + _MAX_GROWTH_BYTES
 
     def serve(self) -> None:
         try:
@@ -115,7 +117,7 @@ class _Supervisor:
             return
         send(self._replies, self._run(message))
         self._memory = OwnMemory()
-        if self._memory.anonymous > self._largest_size and self._session_goes_on():
+        if self._memory.peak_anonymous > self._largest_size and self._session_goes_on():
             os._exit(_MAKES_WAY)
 
     def _run(self, job: Job) -> object:

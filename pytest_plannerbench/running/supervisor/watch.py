@@ -1,4 +1,4 @@
-"""One run, from the fork to the last process's end."""
+"""One run, from its start to the last process's end."""
 
 import os
 import signal
@@ -39,7 +39,6 @@ class Watch:
         self._paths = paths
         self._tree = new_tree()
         self._cpu = CpuMeter(self._tree)
-        self._memory = MemoryMeter(self._tree, job.memory_bytes, own_memory.anonymous)
         self._delays = DelayMeter()
         self._disk = DiskWatch(paths)
         self._streams = Streams(job, paths, self._disk, self._now)
@@ -50,7 +49,8 @@ class Watch:
         self._base_bytes: int | None = None
         self._started = time.monotonic()
         self._plans = PlanWatch(job, paths.work_dir, self._started)
-        self._child = launch(job, paths.work_dir, own_memory.data, engine_main)
+        self._child = launch(job, paths.work_dir, own_memory, engine_main)
+        self._memory = MemoryMeter(self._tree, job.memory_bytes, self._child.inherited_bytes)
         self._streams.listen_to(self._child)
         self._pid_file = PidFile(paths.pid_file, self._child.pid)
         self._exit = exit_descriptor(self._child.pid)
