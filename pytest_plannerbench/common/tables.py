@@ -11,6 +11,7 @@ import msgspec
 from pytest_plannerbench.common.plain_text import csv_cell, printable
 
 _GAP = 2
+_PLAIN = frozenset({int, float, bool, NoneType})
 
 
 class Cell(msgspec.Struct, gc=False):
@@ -127,17 +128,18 @@ def text_widths(table: Table) -> list[int]:
 
 def as_text(table: Table) -> str:
     """The header and the rows, aligned for a terminal."""
-    widths = [width - _GAP for width in text_widths(table)]
+    columns = []
+    for column, with_gap in enumerate(text_widths(table)):
+        width = with_gap - _GAP
+        texts = [table.header[column], "-" * width, *(row[column].text for row in table.rows)]
+        padded = {text: _padded(text, width, column < table.labels) for text in set(texts)}
+        columns.append(map(padded.__getitem__, texts))
+    return "\n".join((" " * _GAP).join(cells).rstrip() for cells in zip(*columns, strict=True))
 
-    def line(texts: Iterable[str]) -> str:
-        cells = []
-        for column, text in enumerate(texts):
-            padding = " " * (widths[column] - _width(text))
-            cells.append(printable(text) + padding if column < table.labels else padding + printable(text))
-        return (" " * _GAP).join(cells).rstrip()
 
-    rule = ["-" * width for width in widths]
-    return "\n".join([line(table.header), line(rule), *(line([cell.text for cell in row]) for row in table.rows)])
+def _padded(text: str, width: int, left: bool) -> str:
+    padding = " " * (width - _width(text))
+    return printable(text) + padding if left else padding + printable(text)
 
 
 def _width(text: str) -> int:
@@ -157,7 +159,9 @@ def plain_table(header: Sequence[str], rows: Iterable[Sequence[object]], labels:
 def csv_text(records: Iterable[Sequence[object]]) -> str:
     """The records as CSV in which no text starts a spreadsheet's formula."""
     text = io.StringIO()
-    csv.writer(text, lineterminator="\n").writerows(map(_defused, record) for record in records)
+    writer = csv.writer(text, lineterminator="\n")
+    for record in records:
+        writer.writerow([value if type(value) in _PLAIN else _defused(value) for value in record])
     return text.getvalue()
 
 

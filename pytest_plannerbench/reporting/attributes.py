@@ -219,7 +219,7 @@ def aggregated(values: Sequence[float], how: Aggregate, floor: float) -> float |
     if not values:
         return None
     if how == "sum":
-        whole = all(type(value) is int for value in values)
+        whole = set(map(type, values)) == {int}
         return sum(values) if whole else math.fsum(values)
     if how == "mean":
         return statistics.fmean(values)

@@ -38,6 +38,6 @@ def _cell(cell: Cell) -> str:
     return f"**{_escape(cell.text)}**" if cell.best else _escape(cell.text)
 
 
-@functools.lru_cache(maxsize=4096)
+@functools.lru_cache(maxsize=2**14)
 def _escape(text: str) -> str:
     return _SPECIAL.sub(r"\\\g<0>", printable(text))

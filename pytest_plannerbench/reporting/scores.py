@@ -1,6 +1,7 @@
 """The IPC's scores. Each gives a solved task between 0 and 1 and is summed over the tasks."""
 
 import math
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 
@@ -67,10 +68,10 @@ class Scorer:
 
     @cached_property
     def _best(self) -> dict[str, _Best]:
-        solutions: dict[str, list[Row]] = {}
+        solutions: defaultdict[str, list[Row]] = defaultdict(list)
         for pair in self._pairs:
             if pair.status is _SOLVED:
-                solutions.setdefault(pair.task.task_id, []).append(pair)
+                solutions[pair.task.task_id].append(pair)
         return {task_id: _best_of(rows) for task_id, rows in solutions.items()}
 
     def _best_for(self, row: Row) -> _Best:
@@ -78,6 +79,7 @@ class Scorer:
         return self._best.get(row.task.task_id) or _best_of([row])
 
     def quality(self, row: Row) -> float:
+        """The best known cost divided by this one."""
         if row.status is not _SOLVED:
             return 0.0
         best = self._best_for(row)
@@ -91,14 +93,18 @@ class Scorer:
         return _quality(length if row.makespan is None else None, best)
 
     def time(self, row: Row) -> float:
-        if row.plan_seconds is None:
+        """The time to the first plan, against the fastest."""
+        seconds = row.plan_seconds
+        if seconds is None:
             return 0.0
-        return time_score(row.plan_seconds, self._best_for(row).seconds)
+        return 1.0 if seconds <= 1 else time_score(seconds, self._best_for(row).seconds)
 
     def agile(self, row: Row) -> float:
-        if row.plan_seconds is None:
+        """The time to the first plan, against the limit."""
+        seconds = row.plan_seconds
+        if seconds is None:
             return 0.0
-        return agile_score(row.plan_seconds, row.limits.time_seconds if row.limits else 0)
+        return 1.0 if seconds <= 1 else agile_score(seconds, row.limits.time_seconds if row.limits else 0)
 
 
 def _best_of(solutions: list[Row]) -> _Best:

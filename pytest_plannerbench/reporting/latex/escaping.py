@@ -23,7 +23,7 @@ _GREEK_NAMES = (
 _SYMBOLS |= {chr(0x3B1 + offset): f"$\\{name}$" for offset, name in enumerate(_GREEK_NAMES)}
 
 
-@functools.lru_cache(maxsize=4096)
+@functools.lru_cache(maxsize=2**14)
 def escape(text: str) -> str:
     """LaTeX that sets as this text under pdflatex. A character that no basic font has shows its code point."""
     escaped = "".join(map(_character, unicodedata.normalize("NFC", text)))
@@ -43,6 +43,8 @@ def _character(character: str) -> str:
 
 def number_latex(text: str) -> str:
     """A number as a table shows it, with a real minus sign. A lone hyphen, for no value, becomes a dash."""
+    if text.replace(".", "").isdecimal():
+        return text
     if text == "-":
         return "--"
     return f"$-${escape(text[1:])}" if text.startswith("-") else escape(text)

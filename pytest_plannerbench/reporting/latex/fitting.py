@@ -4,10 +4,11 @@ Lengths are in points. They are estimated for Computer Modern, which is wider th
 """
 
 import functools
+import heapq
 import itertools
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple, TypeVar
 
 import msgspec
@@ -20,6 +21,8 @@ COLUMN_WIDTH = 232
 _PAGE_WIDTH = 496
 _PAGE_HEIGHT = 635
 BLOCK_GAP = 12
+# How much wider bold type is.
+_BOLD = 1.16
 # A longer name is broken into lines.
 _WIDEST_LABEL = 48
 _WIDEST_HEADING = 34
@@ -93,11 +96,11 @@ def _in_parts(table: Table, notes: list[str]) -> list[Float]:
     """As many columns as fit across a page, and of those as many rows as fit down one."""
     font = _FOOTNOTE
     floats = []
-    for part in table.split(_column_widths(_cell_widths(table), _stacked(table)[0], font), _PAGE_WIDTH):
+    for part in table.split(_column_widths([_widest_cells(table)], _stacked(table)[0], font), _PAGE_WIDTH):
         headings, _ = _stacked(part)
         # At the page's width, the notes that every part repeats take the least room.
         whole = Float(part, font, headings, notes, 1, _PAGE_WIDTH)
-        rows_a_page = max(_room_in_lines(whole) // max(map(_lines, _labels(part))), _FEWEST_ROWS_A_BLOCK)
+        rows_a_page = max(_room_in_lines(whole) // _lines({cell.text for row in part.rows for cell in row[: part.labels]}), _FEWEST_ROWS_A_BLOCK)
         pages = split_rows(part.rows, math.ceil(len(part.rows) / rows_a_page))
         for rows in pages:
             page = msgspec.structs.replace(part, rows=list(rows), has_total=part.has_total and rows is pages[-1])
@@ -121,13 +124,22 @@ def _labels(table: Table) -> list[list[str]]:
     return [[cell.text for cell in row[: table.labels]] for row in table.rows]
 
 
-def _lines(labels: list[str]) -> int:
+def _lines(labels: Iterable[str]) -> int:
     return max((len(label_lines(text)) for text in labels), default=1)
 
 
 def _cell_widths(table: Table) -> list[list[float]]:
-    """In ems, row by row. Bold type is wider."""
-    return [[_cell_ems(cell.text) * (1.16 if cell.best else 1) for cell in row] for row in table.rows]
+    """In ems, row by row."""
+    return [[_cell_ems(cell.text) * (_BOLD if cell.best else 1) for cell in row] for row in table.rows]
+
+
+def _widest_cells(table: Table) -> list[float]:
+    """In ems, for each column of a long table. It takes every number for bold, and measures only the longest texts."""
+    widths = []
+    for column in range(len(table.header)):
+        longest = heapq.nlargest(50, {row[column].text for row in table.rows}, key=lambda text: (len(text), text))
+        widths.append(max(map(_cell_ems, longest)) * (1 if column < table.labels else _BOLD))
+    return widths
 
 
 def _column_widths(cells: Sequence[list[float]], headings: list[list[str]], font: Font) -> list[float]:

@@ -1,5 +1,6 @@
 """Writes tables as floats."""
 
+import functools
 from collections.abc import Sequence
 
 from pytest_plannerbench.common.files import safe_name
@@ -54,7 +55,7 @@ def _tabular(part: Float, rows: Sequence[list[Cell]], with_total: bool) -> str:
     body = []
     above = None
     for row in rows:
-        labels = [_stack(label_lines(cell.text), "l", "t") for cell in row[: table.labels]]
+        labels = [_label(cell.text) for cell in row[: table.labels]]
         # Of several labels, the first names a group of rows, and stands only where that starts.
         if table.labels > 1 and row[0].text == above and table.has_total:
             labels[0] = ""
@@ -72,6 +73,11 @@ def _tabular(part: Float, rows: Sequence[list[Cell]], with_total: bool) -> str:
         r"\end{tabular}",
     ]
     return "\n".join(lines)
+
+
+@functools.lru_cache(maxsize=2**14)
+def _label(text: str) -> str:
+    return _stack(label_lines(text), "l", "t")
 
 
 def _value(cell: Cell) -> str:

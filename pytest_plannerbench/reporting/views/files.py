@@ -105,8 +105,7 @@ class ComputedView:
 
     def _values(self, values: Values) -> dict[str, Any]:
         """By planner. A domain or track without a task that counts is null."""
-        domains = self._results.grouped(self._results.design.tasks, "domain")
-        tracks = self._results.grouped(self._results.design.tasks, "track")
+        domains, tracks = self._results.domains, self._results.tracks
         found = {}
         for tag in values.counted:
             total = values.summary(tag, values.task_ids)

@@ -81,11 +81,10 @@ class ViewTable:
         ]
 
     def _line(self, values: Values, names: tuple[str, ...], task_ids: Sequence[str]) -> _Line:
-        summaries = {tag: values.summary(tag, task_ids) for tag in self._shown}
-        if self._per == "task" and len(names) == 2:
-            # A single task shows its value as it is, and not lifted to a floor.
-            for tag, summary in summaries.items():
-                summaries[tag] = msgspec.structs.replace(summary, value=values.counted[tag].get(task_ids[0]))
+        if len(names) == 2:
+            summaries = {tag: values.on_task(tag, task_ids[0]) for tag in self._shown}
+        else:
+            summaries = {tag: values.summary(tag, task_ids) for tag in self._shown}
         compared = [
             (_subtracted(summaries[b], summaries[a]), *better_and_worse(values, a, b, task_ids))
             for a, b in self._design.compared

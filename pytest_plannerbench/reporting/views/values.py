@@ -34,10 +34,9 @@ class Values:
         self.attribute = attribute
         self.known = known
         self._pairs = results.pairs
-        wanted = all if attribute.over == "common" else any
-        self.task_ids = [
-            task_id for task_id in results.design.tasks if wanted(task_id in values for values in known.values())
-        ]
+        with_values = list(map(set, known.values()))
+        wanted = set.intersection(*with_values) if attribute.over == "common" else set.union(*with_values)
+        self.task_ids = [task_id for task_id in results.design.tasks if task_id in wanted]
         self.counted = {
             tag: {task_id: values[task_id] for task_id in self.task_ids if task_id in values}
             for tag, values in known.items()
@@ -61,8 +60,14 @@ class Values:
         values = [counted[task_id] for task_id in task_ids if task_id in counted]
         out_of = len(values)
         if self.attribute.aggregate == "sum" and self.attribute.better == "higher":
-            out_of = sum(task_id in self._pairs[tag] for task_id in task_ids)
+            out_of = sum(map(self._pairs[tag].__contains__, task_ids))
         return Summary(self.aggregate(values), len(values), out_of)
+
+    def on_task(self, tag: str, task_id: str) -> Summary:
+        """A single task's value as it is, and not lifted to a floor."""
+        value = self.counted[tag].get(task_id)
+        count = int(value is not None)
+        return Summary(value, count, count)
 
     def better(self, task_ids: Sequence[str]) -> Better | None:
         """Which end is better on these tasks. None where some maximise their metric and others minimise it."""
@@ -85,6 +90,8 @@ class Results:
         self.maximised = {pair.task.task_id for pair in self.evaluation.pairs if pair.maximize}
         for tag in design.lineup.virtual:
             self.pairs[tag] = self._virtual_pairs(tag)
+        self.domains = self.grouped(design.tasks, "domain")
+        self.tracks = self.grouped(design.tasks, "track")
         self._values: dict[str, Values] = {}
 
     def values(self, attribute: Attribute) -> Values:
