@@ -2,7 +2,9 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping
+from itertools import groupby
 from operator import attrgetter
+from typing import Any
 
 from pytest_plannerbench.common.listing import first_few
 from pytest_plannerbench.experiment.details import Limits
@@ -52,6 +54,11 @@ def disturbance(evaluation: Evaluation) -> str | None:
     )
 
 
+def _distinct(runs: list[Row], *fields: str) -> set[tuple[Any, ...]]:
+    """The different values that these fields have together. Most neighbours are alike, so those are dropped first."""
+    return {values for values, _ in groupby(map(attrgetter(*fields), runs))}
+
+
 def _named(tags: Iterable[str], names: Mapping[str, str], most: int = _MOST_NAMED) -> str:
     return first_few(sorted(names.get(tag, tag) for tag in set(tags)), most)
 
@@ -83,7 +90,7 @@ def _time_step(step: float | None) -> str | None:
 
 
 def _limits(runs: list[Row], names: Mapping[str, str]) -> str | None:
-    found = set(map(attrgetter("limits", "planner", "imported_from"), runs))
+    found = _distinct(runs, "limits", "planner", "imported_from")
     planners: dict[str, list[str]] = {}
     for limits, tag, imported in found:
         if limits:
@@ -155,7 +162,7 @@ def _duplicates(evaluation: Evaluation) -> str | None:
 
 
 def _hardware(runs: list[Row]) -> str | None:
-    machines = set(map(attrgetter("host", "cpu_model"), runs))
+    machines = _distinct(runs, "host", "cpu_model")
     models = sorted({model for _, model in machines if model})
     hosts = sorted({host for host, _ in machines if host})
     if len(models) > 1:

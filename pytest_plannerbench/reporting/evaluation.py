@@ -3,14 +3,16 @@
 from collections import Counter
 from collections.abc import Collection
 from functools import cached_property
+from itertools import groupby
+from operator import attrgetter
 from typing import NamedTuple
 
 import msgspec
 
-from pytest_plannerbench.experiment.details import Settings
+from pytest_plannerbench.experiment.details import Limits, Settings
 from pytest_plannerbench.experiment.discovery import domain_id
 from pytest_plannerbench.experiment.task import Task
-from pytest_plannerbench.reporting.attributes import Attribute, attributes_of
+from pytest_plannerbench.reporting.attributes import FIRST_PLAN_SECONDS, Attribute, attributes_of
 from pytest_plannerbench.reporting.claims import Contradiction, beyond_bounds, find_contradictions
 from pytest_plannerbench.reporting.scores import Scorer
 from pytest_plannerbench.results.row import Row, collapse
@@ -88,7 +90,8 @@ class Evaluation:
     @cached_property
     def attributes(self) -> dict[str, Attribute]:
         """Every attribute that these runs can be asked for, by name."""
-        return attributes_of(self.runs, self.scorer)
+        timed = msgspec.structs.replace(FIRST_PLAN_SECONDS, label=f"{self.clock} to the first plan")
+        return attributes_of(self.runs, self.scorer) | {timed.name: timed}
 
     @cached_property
     def contradictions(self) -> list[Contradiction]:
@@ -122,8 +125,14 @@ class Evaluation:
 
     @cached_property
     def lacks_a_time_limit(self) -> bool:
-        """Whether some solved pair has none, as imported ones may."""
-        return any(not (pair.limits and pair.limits.time_seconds) and pair.solved for pair in self.pairs)
+        """Whether some run has none, as imported ones may."""
+        return any(not limits.time_seconds for limits in self.limits)
+
+    @cached_property
+    def limits(self) -> set[Limits]:
+        """All that some run had."""
+        # Neighbours nearly always have the same, and comparing is quicker than hashing.
+        return {limits for limits, _ in groupby(map(attrgetter("limits"), self.runs)) if limits}
 
     @cached_property
     def tasks_in(self) -> dict[Domain, list[str]]:
@@ -146,7 +155,7 @@ class Evaluation:
     @cached_property
     def clock(self) -> str:
         """The clock that the limits used, as a label names it."""
-        clocks = {run.limits.clock for run in self.runs if run.limits}
+        clocks = {limits.clock for limits in self.limits}
         if "cpu" not in clocks:
             return "wall time"
         return "CPU time" if len(clocks) == 1 else "wall or CPU time"

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from pytest_plannerbench.common.errors import UserError, suggest
 from pytest_plannerbench.common.files import hashed_name, safe_name
-from pytest_plannerbench.reporting.attributes import FIRST_PLAN_SECONDS, PEAK_MEMORY, PLAN_COST, Attribute
+from pytest_plannerbench.reporting.attributes import PEAK_MEMORY, PLAN_COST, Attribute
 from pytest_plannerbench.reporting.drawings import CoverageBars, Drawing, Layout, OutcomeBars, Series, Share
 from pytest_plannerbench.reporting.drawings.curves import survival
 from pytest_plannerbench.reporting.drawings.folder import FORMATS, update_figures
@@ -71,7 +71,7 @@ class FigureSet(msgspec.Struct, frozen=True):
 
 def standard_drawings(evaluation: Evaluation, pairs: dict[str, tuple[str, str]]) -> dict[str, Callable[[], Drawing]]:
     """By name, a function that works out each figure."""
-    seconds = replace(FIRST_PLAN_SECONDS, label=f"{evaluation.clock} to the first plan")
+    seconds = evaluation.attributes["first_plan_seconds"]
     drawings: dict[str, Callable[[], Drawing]] = {
         "survival": partial(_survival, evaluation, seconds, per_track=False),
         "survival-per-track": partial(_survival, evaluation, seconds, per_track=True),

@@ -100,7 +100,10 @@ def _in_parts(table: Table, notes: list[str]) -> list[Float]:
         headings, _ = _stacked(part)
         # At the page's width, the notes that every part repeats take the least room.
         whole = Float(part, font, headings, notes, 1, _PAGE_WIDTH)
-        rows_a_page = max(_room_in_lines(whole) // _lines({cell.text for row in part.rows for cell in row[: part.labels]}), _FEWEST_ROWS_A_BLOCK)
+        rows_a_page = max(
+            _room_in_lines(whole) // _lines({cell.text for row in part.rows for cell in row[: part.labels]}),
+            _FEWEST_ROWS_A_BLOCK,
+        )
         pages = split_rows(part.rows, math.ceil(len(part.rows) / rows_a_page))
         for rows in pages:
             page = msgspec.structs.replace(part, rows=list(rows), has_total=part.has_total and rows is pages[-1])

@@ -198,6 +198,9 @@ def _check_names(view: View) -> None:
     for tag, given in view.planners.items():
         if given.text is not None and not given.text.strip():
             raise view.mistake(f"planners.{tag}", "the name is empty. Write null to keep the tag.")
+        if given.latex and re.search("[\b\t\n\v\f\r]", given.latex):
+            problem = r"JSON reads \b, \f, \n, \r, \t and \v as control characters. Double each backslash: \\text."
+            raise view.mistake(f"planners.{tag}.latex", problem)
 
 
 def _figure_problem(figure: FigureKeys) -> str | None:

@@ -69,6 +69,8 @@ class _Record:
 
     def row(self) -> Row:
         text, number = self._text, self._number
+        if "solved_runs" in self._values and number("runs") != 1:
+            raise UserError(f"{self._place}: stands for several runs. Pass the rows of load_rows without per_pair.")
         status = self._status()
         solved = status is Status.SOLVED
         validated = self._flag("validated")

@@ -14,6 +14,7 @@ from pytest_plannerbench.reporting.views.vocabulary import Vocabulary, expected_
 from pytest_plannerbench.results.row import Row
 from pytest_plannerbench.results.rows import read_rows
 from pytest_plannerbench.results.sandbox import Sandbox
+from pytest_plannerbench.results.status import Status
 
 # How alike a name must be to a known one to be taken for a slip of the pen.
 _NEARLY_THE_SAME = 0.85
@@ -34,7 +35,7 @@ def rehearse(paths: Iterable[Path], experiment: Experiment) -> None:
             _design(view, experiment, stored)
 
 
-def _design(view: View, experiment: Experiment, stored: list[Row]) -> Design:
+def _design(view: View, experiment: Experiment, stored: list[Row]) -> None:
     imported = [row for row in stored if row.imported_from]
     planners = {planner.tag: planner.matrix for planner in experiment.planners}
     time_limits = dict.fromkeys(planners, experiment.settings.timelimit)
@@ -49,4 +50,8 @@ def _design(view: View, experiment: Experiment, stored: list[Row]) -> Design:
         return statistic(name, [name]) if open_ended and not misspelt else None
 
     vocabulary = Vocabulary(view, attributes, matrix_columns(planners.values()), unknown)
-    return Design(view, planners, time_limits, tasks.values(), vocabulary)
+    design = Design(view, planners, time_limits, tasks.values(), vocabulary)
+    # A formula that mixes up text and numbers shows that only when it is evaluated.
+    for task in list(design.tasks.values())[:1]:
+        for name in view.attributes:
+            vocabulary.attribute(name, "attributes").of(Row("planner", task, 1, Status.SOLVED))

@@ -206,6 +206,7 @@ def test_a_notebook_can_filter_rows_and_add_columns_and_planners(sweep, tmp_path
         ({"status": "SOLVD"}, r"rows\[1\]: status: .*Did you mean 'SOLVED'"),
         ({"planner": None}, "has no 'planner'"),
         ({"plan_cost": "7"}, "plan_cost: '7' is not a number"),
+        ({"runs": 3, "solved_runs": 2}, "without per_pair"),
         ({"planner": "A"}, "is there twice"),
     ],
 )

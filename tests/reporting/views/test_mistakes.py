@@ -38,6 +38,7 @@ def figure(**keys):
         ({"tables": {"t": {"compare": [["lama", "lama"]]}}}, "compared with itself"),
         ({"planners": ["lama"], "tables": {"t": {"compare": [["lama", "ff"]]}}}, "does not show 'ff'"),
         ({"planners": ["lamma"]}, "Did you mean 'lama'"),
+        (r'{"planners": {"ff": {"latex": "$\beta$"}}}', "Double each backslash"),
         ({"planners": {"*": "x"}}, "one name is given to 2 planners"),
         ({"planners": {"lama": "ff", "ff": None}}, "both called 'ff'"),
         ({"virtual": {"ff": {"best-of": "lama"}}}, "a real planner has this tag"),
@@ -86,6 +87,13 @@ def test_a_view_is_checked_against_what_the_planners_will_print(bench):
     check_views(load_experiment(bench.exp))
     bench.write("exp/views/v.json", {"tables": {"t": {"attributes": ["nodes"]}}})
     with pytest.raises(UserError, match="no attribute 'nodes'"):
+        check_views(load_experiment(bench.exp))
+
+
+def test_a_formula_is_tried_before_the_sweep(bench):
+    bench.add_planner("mine")
+    bench.write("exp/views/v.json", formula("status == 1"))
+    with pytest.raises(UserError, match="Put a text in quotes"):
         check_views(load_experiment(bench.exp))
 
 
