@@ -106,17 +106,19 @@ class Scope(Struct, frozen=True):
 Reader = Callable[[Form | str, Form, Scope], m.Condition]
 
 
-def merged(form: Form) -> Iterator[tuple[Form | str, Form]]:
+def merged(form: Form) -> list[tuple[Form | str, Form]]:
     """The operands of `(op a (op b c))` as a, b, c, each with the form that holds it. Such chains can be very long."""
     operator = form[0]
     may_be_empty = operator in ("and", "or")
+    found = []
     pending = [(item, form) for item in reversed(form[1:])]
     while pending:
         item, within = pending.pop()
-        if isinstance(item, list) and item and item[0] == operator and (len(item) > 1 or may_be_empty):
-            pending.extend((part, item) for part in reversed(item[1:]))
+        if item and item[0] == operator and isinstance(item, list) and (len(item) > 1 or may_be_empty):
+            pending += [(part, item) for part in reversed(item[1:])]
         else:
-            yield item, within
+            found.append((item, within))
+    return found
 
 
 def atom(item: Form | str, within: Form, scope: Scope) -> m.Atom:
@@ -132,7 +134,7 @@ def condition(item: Form | str, within: Form, scope: Scope) -> m.Condition:
         raise expected("a condition in parentheses", item, within)
     if not item:
         return m.TRUE
-    keyword = keyword_of(item)
+    keyword = item[0]
     if keyword in COMPARISONS:
         return _comparison(item, scope)
     if keyword in ("and", "forall"):
@@ -271,7 +273,7 @@ def expression(item: Form | str, within: Form, scope: Scope) -> m.Expression:
         if len(item) == 1 or (keyword == "/" and len(item) == 2):
             raise expected(f"({keyword} VALUE VALUE)", item, within)
         inner = scope.deeper(item)
-        parts = merged(item) if keyword in "+*" else ((part, item) for part in item[1:])
+        parts = merged(item) if keyword in "+*" else [(part, item) for part in item[1:]]
         return m.Operation(keyword, tuple([expression(part, holder, inner) for part, holder in parts]))
     if keyword == "is-violated" and scope.metric:
         operands(item, 1, "(is-violated NAME)")

@@ -15,13 +15,14 @@ from pytest_plannerbench.pddl.syntax import MAX_BYTES, collector_paused
 from pytest_plannerbench.validation.outcome import Outcome, initial_state, run_plan
 from pytest_plannerbench.validation.verdict import OUT_OF_MEMORY, CannotJudge, Invalid, Verdict
 
+_Path = str | os.PathLike[str]
 _MAX_REASON = 1500
 
 
 def validate_plan(
-    domain_path: str | os.PathLike[str],
-    problem_path: str | os.PathLike[str],
-    plan_path: str | os.PathLike[str],
+    domain_path: _Path,
+    problem_path: _Path,
+    plan_path: _Path,
     epsilon: float = 0.001,
     *,
     time_step: float | None = None,
@@ -34,12 +35,19 @@ def validate_plan(
     """
     try:
         with collector_paused():
-            domain = read_domain(domain_path)
-            problem = read_problem(problem_path, domain)
-            plan_text = read_text(plan_path, MAX_BYTES)
-            return judge_plan(domain, problem, plan_text, epsilon, os.fspath(plan_path), time_step=time_step)
+            return _judge_files(domain_path, problem_path, plan_path, epsilon, time_step)
     except MemoryError:
         return OUT_OF_MEMORY
+
+
+def _judge_files(
+    domain_path: _Path, problem_path: _Path, plan_path: _Path, epsilon: float, time_step: float | None
+) -> Verdict:
+    """Reads and judges. The task is freed on return, before the garbage collector is back and would search it."""
+    domain = read_domain(domain_path)
+    problem = read_problem(problem_path, domain)
+    plan_text = read_text(plan_path, MAX_BYTES)
+    return judge_plan(domain, problem, plan_text, epsilon, os.fspath(plan_path), time_step=time_step)
 
 
 def judge_plan(

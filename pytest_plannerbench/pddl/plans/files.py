@@ -8,6 +8,7 @@ from pytest_plannerbench.pddl.numbers import parse_number
 from pytest_plannerbench.pddl.plans import grammar
 from pytest_plannerbench.pddl.plans.grammar import UnreadableLine
 from pytest_plannerbench.pddl.plans.model import Plan, Step
+from pytest_plannerbench.pddl.plans.tidy import read_tidy
 from pytest_plannerbench.pddl.syntax import MAX_BYTES, PddlError
 
 # Comments, and what FF and Madagascar write around their steps.
@@ -62,6 +63,9 @@ def _parse(text: str, source: str) -> Plan:
         from pytest_plannerbench.pddl.plans.decomposition import parse_hierarchical
 
         return parse_hierarchical(text, source)
+    tidy = read_tidy(text)
+    if tidy is not None:
+        return Plan(tidy)
     steps: list[Step] = []
     ends: list[Number] = []
     for item in _ITEM.finditer(text):
