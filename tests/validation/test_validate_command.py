@@ -1,6 +1,8 @@
 """`plannerbench validate`, on files as people save them."""
 
 import json
+import subprocess
+import sys
 
 import pytest
 
@@ -79,3 +81,25 @@ def test_a_senseless_epsilon_exits_2(validate, epsilon):
     code, output = validate(f"--epsilon={epsilon}")
     assert code == 2
     assert "epsilon must be" in output
+
+
+@pytest.mark.parametrize(("error", "said"), [(MemoryError, "ran out of memory"), (SystemError, "the validator failed")])
+def test_trouble_in_the_validator_is_not_an_invalid_plan(validate, monkeypatch, error, said):
+    def fail(*_):
+        raise error
+
+    monkeypatch.setattr("pytest_plannerbench.validation.judge.read_problem", fail)
+    code, output = validate()
+    assert code == 3
+    assert said in output
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="the limit on address space holds only on Linux")
+def test_a_task_too_large_for_the_memory_cannot_be_judged(tmp_path):
+    facts = " ".join(f"(link n{number} m{number})" for number in range(700_000))
+    for name, text in (TEXTS | {"problem": f"(define (problem p) (:init {facts}) (:goal (rung)))"}).items():
+        (tmp_path / name).write_text(text)
+    command = ["sh", "-c", 'ulimit -v 200000; exec "$@"', "sh", sys.executable, "-m", "pytest_plannerbench", "validate"]
+    done = subprocess.run([*command, *TEXTS], cwd=tmp_path, capture_output=True, text=True, timeout=60, check=False)
+    assert done.stdout == "cannot judge: the validator ran out of memory\n"
+    assert done.returncode == 3

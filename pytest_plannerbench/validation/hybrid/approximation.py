@@ -15,7 +15,10 @@ from pytest_plannerbench.validation.verdict import CannotJudge, Invalid
 GRID = 2**256
 _TIE = 10**50
 _LARGEST_EXACT_DENOMINATOR = 2**2048
-_LARGEST_EXACT_EXPONENT = 1000
+# Of 2, so about 1e-1000 and 1e1200.
+_SMALLEST_EXPONENT = -3400
+_LARGEST_EXPONENT = 4096
+_LARGEST_EXACT_POWER = 1000
 # The deliberate errors, each far above the true one: of a long fraction, and of a floating-point function.
 _ROUNDING_ERROR = Fraction(1, 2**230)
 FUNCTION_ERROR = 1e-13
@@ -72,10 +75,13 @@ class Approximation(Precision):
         if value.denominator >= _LARGEST_EXACT_DENOMINATOR:
             self.note_use()
             size = value.numerator.bit_length() - value.denominator.bit_length()
+            if size < _SMALLEST_EXPONENT:
+                # A decay is cut off, at another size in each trial, so that they differ if it ever grows back.
+                return sign_of(value) * Fraction(2) ** (_SMALLEST_EXPONENT + 100 * self.direction)
             unit = Fraction(2) ** size / GRID
             value = round(value * (1 + self.direction * _ROUNDING_ERROR) / unit) * unit
-        if abs(value.numerator).bit_length() > 4096 + value.denominator.bit_length() or value.denominator >> 4096:
-            raise CannotJudge("numbers beyond 1e1200, or that close to zero")
+        if value.numerator.bit_length() > value.denominator.bit_length() + _LARGEST_EXPONENT:
+            raise CannotJudge("numbers beyond 1e1200")
         return value.numerator if value.denominator == 1 else value
 
     def irrational_time(self, time: Number) -> Number:
@@ -150,7 +156,7 @@ def _exact_value(name: str, arguments: list[Number]) -> Number | None:
 
 
 def _exact_power(base: Number, exponent: Number) -> Number | None:
-    if abs(exponent.numerator) > _LARGEST_EXACT_EXPONENT or exponent.denominator > 2:
+    if abs(exponent.numerator) > _LARGEST_EXACT_POWER or exponent.denominator > 2:
         return 0 if base == 0 and exponent > 0 else None
     if exponent.denominator == 2:
         root = Fraction(math.isqrt(abs(base.numerator)), math.isqrt(base.denominator))

@@ -12,8 +12,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numpy.polynomial import chebyshev
-from scipy.integrate import DOP853, LSODA
-from scipy.optimize import brentq
+from scipy.integrate import DOP853, Radau
+from scipy.optimize import approx_fprime, brentq
 
 from pytest_plannerbench.pddl.model import Fact, Number
 from pytest_plannerbench.pddl.numbers import format_number
@@ -35,9 +35,9 @@ _RATE_ERROR = 1e-8
 _SMALL = 1e-3
 # A gap that starts at zero has left it once it is this share of its sides.
 _NOISE = 1e-11
-# An explicit method that needs more steps than this has probably met a stiff system.
-_EXPLICIT_STEPS = 500
-_MAX_STEPS = 100_000
+# How many steps of the explicit method lie between two tests of whether the system is stiff.
+_STIFFNESS_INTERVAL = 100
+_MAX_STEPS = 50_000
 _HUGE = 1e150
 
 # Within one step of the solver a gap is sampled at these points, and replaced by the polynomial through them.
@@ -85,6 +85,19 @@ def _floating_point() -> Iterator[None]:
             yield
     except OverflowError:
         raise CannotJudge("numbers beyond 1e308 in dynamics that must be integrated") from None
+
+
+def _implicit_if_stiff(derivative: Curve, solver: Any) -> Any:
+    """The solver to go on with. If a step outlasts the system's fastest motion, only stability limits its length."""
+    offsets = 1e-7 * (np.abs(solver.y) + _SMALL)
+    jacobian = np.atleast_2d(approx_fprime(solver.y, lambda values: derivative(solver.t, values), offsets))
+    fastest = np.abs(np.linalg.eigvals(jacobian)).max()
+    if fastest * solver.step_size < 2:
+        return solver
+    # A value that comes to rest at zero cannot be known more finely than the terms that cancel in its rate.
+    cancelling = np.abs(jacobian) @ np.abs(solver.y) / fastest
+    absolute = _ABSOLUTE_TOLERANCE + solver.rtol * cancelling
+    return Radau(derivative, solver.t, solver.y, solver.t_bound, rtol=solver.rtol, atol=absolute)
 
 
 class Integration:
@@ -141,12 +154,16 @@ class Integration:
         # The trials that err on purpose are integrated more finely, so that they also show the first one's error.
         relative = _RELATIVE_TOLERANCE / 10 if self._flow.precision.direction else _RELATIVE_TOLERANCE
         solver = DOP853(derivative, 0.0, values, end, rtol=relative, atol=_ABSOLUTE_TOLERANCE)
-        for count in range(_MAX_STEPS):
-            if count == _EXPLICIT_STEPS:
-                solver = LSODA(derivative, solver.t, solver.y, end, rtol=relative, atol=_ABSOLUTE_TOLERANCE)
+        for count in range(1, _MAX_STEPS):
             start = solver.t
-            solver.step()
-            if solver.status == "failed" or solver.t == start or not (np.abs(solver.y) < _HUGE).all():
+            try:
+                if count % _STIFFNESS_INTERVAL == 0 and isinstance(solver, DOP853):
+                    solver = _implicit_if_stiff(derivative, solver)
+                solver.step()
+            except ValueError:
+                # This is how linear algebra refuses a Jacobian that is not finite.
+                raise self._blow_up(start, derivative(start, solver.y)) from None
+            if solver.status == "failed" or not (np.abs(solver.y) < _HUGE).all():
                 raise self._blow_up(start, derivative(solver.t, solver.y))
             yield _Piece(start, solver.t, solver.dense_output())
             if solver.status == "finished":
