@@ -95,3 +95,13 @@ def test_runs_of_one_sweep_never_share_a_cpu(tmp_path):
         assert late == []
     thread.join()
     assert len(late) == 1
+
+
+@on_linux
+def test_a_sweep_pins_its_runs_and_refuses_too_many_workers(bench):
+    bench.configure(cores=1)
+    bench.add_planner("a", "print('cpus', len(os.sched_getaffinity(0))); write()", patterns={"cpus": r"cpus (\d+)"})
+    too_many = len(os.sched_getaffinity(0)) + 1
+    assert "cfgs.cores" in bench.pytest("-n", too_many, code=4)
+    bench.pytest()
+    assert bench.results()["a", "p1"]["stats"] == {"cpus": 1}

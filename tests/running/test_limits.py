@@ -15,20 +15,25 @@ pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="limits are best
 
 def test_a_tree_that_ignores_sigterm_is_stopped(bench):
     result = bench.solve("daemon(); trace(); hang()", seconds=1)
-    assert (result.status, result.run.stopped_at, result.timings.total_seconds >= 1) == ("TIMEOUT", "time", True)
+    assert result.status == "TIMEOUT"
+    assert result.run.stopped_at == "time"
+    assert result.timings.total_seconds >= 1
     assert [alive(pid) for pid in bench.started()] == [False, False]
 
 
 def test_nothing_written_after_the_limit_counts(bench):
     script = "signal.signal(signal.SIGTERM, lambda *_: (write(), print('n 5', flush=True), trace())); time.sleep(40)"
     result = bench.solve(scripted(script, patterns={"n": r"n (\d+)"}), seconds=1)
-    assert (result.status, result.plans, result.stats) == ("TIMEOUT", [], {})
+    assert result.status == "TIMEOUT"
+    assert result.plans == []
+    assert result.stats == {}
 
 
 def test_the_cpu_clock_counts_the_tree_and_not_waiting(bench):
     assert bench.solve("time.sleep(0.6); write()", seconds=0.4, clock="cpu").status == "SOLVED"
     result = bench.solve("children(4, lambda: burn(0.3)); write()", seconds=0.5, clock="cpu")
-    assert (result.status, result.timings.cpu_seconds >= 0.5) == ("TIMEOUT", True)
+    assert result.status == "TIMEOUT"
+    assert result.timings.cpu_seconds >= 0.5
 
 
 def test_cpu_time_agrees_with_the_kernel(bench):
@@ -98,25 +103,29 @@ threading.Thread(target=work).start(); ctypes.CDLL(None).pthread_exit(0)
 )
 def test_the_memory_limit(bench, script):
     result = bench.solve(f"{script}\nwrite()", megabytes=200)
-    assert (result.status, result.run.stopped_at) == ("MEMOUT", "memory")
+    assert result.status == "MEMOUT"
+    assert result.run.stopped_at == "memory"
 
 
 def test_rlimits_stand_behind_the_supervisor(bench):
     script = "import resource as r; print('limits', r.getrlimit(r.RLIMIT_DATA)[0] >> 20, r.getrlimit(r.RLIMIT_CPU)[0])"
     result = bench.solve(script, seconds=10, megabytes=100, clock="cpu")
     data, cpu = map(int, result.logs[0].split()[1:])
-    assert (100 < data < 1000 + 64 * os.cpu_count(), 10 < cpu < 20) == (True, True)
+    assert 100 < data < 1000 + 64 * os.cpu_count()
+    assert 10 < cpu < 20
 
 
 def test_a_planner_s_locked_folders_are_removed(bench):
     keep = bench.write("precious/file", "kept")
     bench.solve(f"os.makedirs('a/b'); os.chmod('a', 0); os.symlink({str(keep.parent)!r}, 'link'); write()")
-    assert (bench.leftovers(), keep.read_text()) == ([], "kept")
+    assert bench.leftovers() == []
+    assert keep.read_text() == "kept"
 
 
 def test_folders_deeper_than_the_longest_path_are_removed(bench):
     result = bench.solve("write()\nfor _ in range(50): os.mkdir('d' * 100); os.chdir('d' * 100)")
-    assert (result.status, bench.leftovers()) == ("SOLVED", [])
+    assert result.status == "SOLVED"
+    assert bench.leftovers() == []
 
 
 def test_the_portable_tree_finds_and_measures_descendants():

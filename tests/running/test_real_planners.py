@@ -61,7 +61,9 @@ def test_a_preset_solves_a_task_as_people_save_it(tmp_path, preset):
     bench = Bench(tmp_path / "café au lait")
     bench.domain.write_text(f"; Jörg\n{DOMAIN.upper()}", encoding="utf-16")
     result = bench.solve({"preset": preset}, megabytes=512 if preset == "enhsp" else 2048)
-    assert (result.status, result.cost, len(result.plans)) == ("SOLVED", 2, 1), result.reason
+    assert result.status == "SOLVED", result.reason
+    assert result.cost == 2
+    assert len(result.plans) == 1
     assert 0 <= result.stats["search-time"] < result.timings.total_seconds
     assert load_preset(preset).package in result.run.versions
 
@@ -101,7 +103,8 @@ def test_lpg_giving_up_its_local_search_is_exhausted(bench):
         " (:goal (and (marked a) (marked b) (marked c))))"
     )
     result = bench.solve({"preset": "lpg", "args": ["-n", "1", "-repeats", "1", "-restarts", "2", "-nobestfirst"]})
-    assert (result.status, "search limit exceeded" in result.reason) == ("EXHAUSTED", True), result.reason
+    assert result.status == "EXHAUSTED", result.reason
+    assert "search limit exceeded" in result.reason
 
 
 @pytest.mark.parametrize(("limit", "status"), [({"seconds": 1}, "TIMEOUT"), ({"megabytes": 50}, "MEMOUT")])
@@ -120,7 +123,8 @@ def test_search_options_go_where_the_driver_wants_them():
 def test_an_installed_engine(bench, name):
     require_planner(name)
     result = bench.solve({"up-planner-name": name})
-    assert (result.status, result.metrics.validated) == ("SOLVED", True), result.reason
+    assert result.status == "SOLVED", result.reason
+    assert result.metrics.validated is True
     assert "ACTION_BASED" in result.metrics.problem_kind
     assert 20 < result.metrics.base_memory_mb <= result.metrics.peak_memory_mb
     assert result.timings.parse_seconds < result.timings.total_seconds
@@ -134,7 +138,8 @@ def test_lama_s_numbered_plans_are_not_missed(bench):
 def test_a_temporal_plan_of_an_engine(bench):
     require_planner("tamer")
     result = bench.solve({"up-planner-name": "tamer"}, task=TEMPORAL)
-    assert (result.status, result.metrics.plan_type) == ("SOLVED", "time-triggered")
+    assert result.status == "SOLVED"
+    assert result.metrics.plan_type == "time-triggered"
 
 
 def test_a_refusal_names_the_features_and_can_be_overridden(bench):
@@ -143,7 +148,8 @@ def test_a_refusal_names_the_features_and_can_be_overridden(bench):
     problem = PROBLEM.replace("(:init", "(:init (= (total-cost) 0) (= (toll hall) 3) (= (toll study) 4)")
     bench.problem.write_text(problem.rstrip()[:-1] + "(:metric minimize (total-cost)))")
     refused = bench.solve({"up-planner-name": "fast-downward"})
-    assert (refused.status, "UNDEFINED_INITIAL_NUMERIC" in refused.reason) == ("UNSUPPORTED", True)
+    assert refused.status == "UNSUPPORTED"
+    assert "UNDEFINED_INITIAL_NUMERIC" in refused.reason
     assert bench.solve({"up-planner-name": "fast-downward", "ignore-kind": True}).cost == 7
 
 
@@ -164,7 +170,8 @@ def test_an_engine_that_misbehaves(bench, code, limits, status):
     assert result.status == status, result.reason
     if "oops" in code:
         (traceback,) = bench.sandbox.glob("errors/*")
-        assert (result.error.type, "Traceback" in traceback.read_text()) == ("KeyError", True)
+        assert result.error.type == "KeyError"
+        assert "Traceback" in traceback.read_text()
 
 
 @pytest.mark.parametrize("key", ["compilationlist", "compilation-list", "compliation-list"])
@@ -172,7 +179,8 @@ def test_parameter_conveniences(bench, key):
     code = "assert loud is False and compilationlist == [['g', CompilationKind.GROUNDING]]; "
     code += "print('steps: 3\\nmode: quick', file=open(stats_file, 'w'), flush=True)"
     result = bench.solve(engine(bench, code, loud="False", stats_file="/no/where/s.txt", **{key: [["g", "grounding"]]}))
-    assert (result.status, result.stats) == ("SOLVED", {"steps": 3, "mode": "quick"}), result.reason
+    assert result.status == "SOLVED", result.reason
+    assert result.stats == {"steps": 3, "mode": "quick"}
 
 
 def test_what_a_native_solver_prints_is_kept(bench):

@@ -41,7 +41,8 @@ from pytest_plannerbench.running.availability import problem_with
 )
 def test_the_status(bench, script, status, words):
     result = bench.solve(scripted(script, **{"exit-codes": {"11": "UNSOLVABLE"}, "messages": {"^gave": "EXHAUSTED"}}))
-    assert (result.status, words in (result.reason or "")) == (status, True), result.reason
+    assert result.status == status, result.reason
+    assert words in (result.reason or "")
     assert (result.reason is None) == (status == "SOLVED")
     assert bool(list(bench.sandbox.glob("errors/*"))) == (status == "ERROR")
     assert (bench.sandbox / result.run.log_file).is_file()
@@ -60,13 +61,16 @@ def test_at_a_limit_only_a_plan_that_a_cut_explains_is_ignored(bench, newest, st
 def test_each_plan_of_an_anytime_planner_is_recorded(bench):
     result = bench.solve("write(LONG, '.9'); time.sleep(0.3); write(GOOD, '.10')")
     first, second = result.plans
-    assert (result.cost, first.cost, second.cost) == (2, 4, 2)
+    assert result.cost == 2
+    assert first.cost == 4
+    assert second.cost == 2
     assert first.seconds + 0.2 < second.seconds <= result.timings.total_seconds
 
 
 def test_a_plan_that_is_written_over_still_counts(bench):
     result = bench.solve("write(LONG); time.sleep(1); write(GOOD[:9]); os.abort()")
-    assert (result.status, result.cost) == ("SOLVED", 4)
+    assert result.status == "SOLVED"
+    assert result.cost == 4
 
 
 @pytest.mark.parametrize(
@@ -81,7 +85,8 @@ def test_a_plan_that_is_written_over_still_counts(bench):
 )
 def test_a_plan_on_standard_output(bench, script):
     result = bench.solve(scripted(script, **{"plan-from": "stdout"}))
-    assert (result.status, result.cost) == ("SOLVED", 2)
+    assert result.status == "SOLVED"
+    assert result.cost == 2
 
 
 @pytest.mark.parametrize(("code", "status"), [(0, "INVALID"), (3, "ERROR"), (9, "TIMEOUT")])
@@ -119,24 +124,25 @@ def test_a_planner_cannot_make_its_task_easier(bench):
     result = bench.solve(
         f"open({str(bench.problem)!r}, 'w').write({PROBLEM.replace('(in attic)', '(in hall)')!r}); write('')"
     )
-    assert (result.status, "changed" in result.reason) == ("ERROR", True)
+    assert result.status == "ERROR"
+    assert "changed" in result.reason
 
 
 def test_with_validation_off_nothing_is_said_of_the_cost(bench):
     result = bench.solve("write('(fly hall attic)')", validate=False)
-    assert (result.status, result.metrics.validated, result.cost, result.metrics.plan_length) == (
-        "SOLVED",
-        None,
-        None,
-        1,
-    )
+    assert result.status == "SOLVED"
+    assert result.metrics.validated is None
+    assert result.cost is None
+    assert result.metrics.plan_length == 1
 
 
 def test_a_task_that_cannot_be_judged_keeps_its_plan(bench):
-    event = "(:event draught :parameters (?a) :precondition (door ?a ?a) :effect (in ?a))"
-    bench.domain.write_text(DOMAIN.replace("(:action", f"{event} (:action"))
+    object_fluent = "(:types lamp) (:functions (nearest) - lamp)"
+    bench.domain.write_text(DOMAIN.replace("(:action", f"{object_fluent} (:action"))
     result = bench.solve("write()")
-    assert (result.status, len(result.plan), result.cost) == ("UNVERIFIED", 2, None)
+    assert result.status == "UNVERIFIED"
+    assert len(result.plan) == 2
+    assert result.cost is None
 
 
 def test_placeholders_environment_and_directories(bench):
@@ -146,7 +152,9 @@ def test_placeholders_environment_and_directories(bench):
     result = bench.solve(planner, seconds=30, megabytes=200, seed=3)
     arguments, listing, temporary, mine = json.loads((bench.sandbox / result.run.log_file).read_text())
     assert arguments == ["30/200/3", "{other}{}", str(bench.problem), str(bench.domain)]
-    assert (listing, "plannerbench-" in temporary, mine) == ([], True, f"{bench.root}/x")
+    assert listing == []
+    assert "plannerbench-" in temporary
+    assert mine == f"{bench.root}/x"
 
 
 def test_patterns_take_the_last_match_and_survive_a_flood(bench):
@@ -160,7 +168,9 @@ def test_patterns_take_the_last_match_and_survive_a_flood(bench):
     result = bench.solve(scripted(script, patterns=patterns))
     assert result.stats == {"early": 1234, "late": 25.0, "word": "fast"}
     log = (bench.sandbox / result.run.log_file).read_bytes()
-    assert (len(log) <= 10_000_000, log[:5], log[-5:]) == (True, b"early", b"fast\n")
+    assert len(log) <= 10_000_000
+    assert log[:5] == b"early"
+    assert log[-5:] == b"fast\n"
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,7 @@
 """The wall time that a run lost to the rest of the machine, by waiting for a core or by being paused."""
 
 import os
+import time
 from contextlib import suppress
 
 from pytest_plannerbench.running.supervisor import procfs
@@ -23,7 +24,7 @@ class DelayMeter:
 
     def __init__(self) -> None:
         self._previous = Clocks(0, 0)
-        self._supervisor_waited = _own_wait()
+        self._supervisor_active = _own_activity()
         self._paused = 0.0
         # Each living thread's waiting in all, at the last sample.
         self._waited_by_thread: dict[str, float] = {}
@@ -45,7 +46,7 @@ class DelayMeter:
     def count(self, samples: list[ProcessSample], now: Clocks) -> None:
         if self._busy_at_first is None:
             self._busy_at_first = procfs.busy_ticks()
-            self._cpu_at_first = now.cpu
+            self._cpu_at_first = now.cpu + time.thread_time()
             self._cpus = _cpus_of(samples)
         elapsed = now.wall - self._previous.wall
         used = now.cpu - self._previous.cpu
@@ -70,9 +71,9 @@ class DelayMeter:
 
     def _pause_in(self, samples: list[ProcessSample], elapsed: float, used: float) -> float:
         """For how much of the time since the previous sample the run was paused."""
-        waited_before = self._supervisor_waited
-        self._supervisor_waited = _own_wait()
-        unexplained = elapsed - used - (self._supervisor_waited - waited_before)
+        active_before = self._supervisor_active
+        self._supervisor_active = _own_activity()
+        unexplained = elapsed - used - (self._supervisor_active - active_before)
         if unexplained > _LONGEST_GAP_SECONDS:
             return unexplained  # the whole job was suspended or frozen, with the supervisor
         # A portfolio may suspend some of its own processes, but then another one runs.
@@ -106,8 +107,10 @@ class DelayMeter:
         self._stretch_stalled = 0.0
 
     def _used_by_others(self) -> float:
+        """The CPU seconds that went to neither the run nor its supervisor, on the CPUs that the run may use."""
         busy = procfs.busy_seconds_since(self._busy_at_first or {}, self._cpus)
-        return max(busy - (self._previous.cpu - self._cpu_at_first), 0)
+        own = self._previous.cpu + time.thread_time() - self._cpu_at_first
+        return max(busy - own, 0)
 
 
 def seconds_lost(elapsed: float, used: float, waited: float, cpus: int) -> float:
@@ -133,5 +136,7 @@ def _cpus_of(samples: list[ProcessSample]) -> set[int]:
     return cpus
 
 
-def _own_wait() -> float:
-    return procfs.seconds_waited(os.getpid(), os.getpid()) or 0.0
+def _own_activity() -> float:
+    """The seconds that the supervisor has run or waited for a core, in which it was not paused."""
+    waited = procfs.seconds_waited(os.getpid(), os.getpid()) or 0.0
+    return time.thread_time() + waited
