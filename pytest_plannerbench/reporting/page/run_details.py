@@ -67,6 +67,7 @@ class _Details:
             "matrix": [run.matrix for run in runs],
             "caveats": [run.caveats for run in runs],
             "importedFrom": [run.imported_from for run in runs],
+            "validated": [run.validated for run in runs],
             "reusedFrom": [run.reused_from and str(run.reused_from) for run in runs],
             "command": [self._command(run) if self._failed(run) else None for run in runs],
         }

@@ -51,8 +51,8 @@ def _changed_files(sandbox: Sandbox, results: Sequence[Result], replace: bool) -
         present = _result_at(path)
         if present == result:
             continue
-        if present is not None and present.imported_from is None:
-            raise UserError(f"{path}: holds a run that was made here, which an import never replaces. Give --prefix.")
+        if present is not None and present.imported_from != result.imported_from:
+            raise UserError(f"{path}: holds a run of your own, which no import replaces. Give --prefix.")
         if present is not None and not replace:
             raise UserError(
                 f"{sandbox.root}: already has another result of {result.planner.tag} on {result.task.task_id}, so "

@@ -23,6 +23,7 @@ from pytest_plannerbench.results.result import (
     TaskInfo,
     Timings,
 )
+from pytest_plannerbench.results.status import Status
 
 LAB = "Downward Lab"
 SUITE = "downward-lab"
@@ -234,7 +235,7 @@ def _unexplained_errors(run: LabRun) -> list[str]:
 
 def _notes(runs: Sequence[LabRun], results: Sequence[Result], time_attribute: str | None) -> list[str]:
     notes = []
-    solved = [result for result in results if result.reason is None]
+    solved = [result for result in results if result.status is Status.SOLVED]
     untimed = sum(result.timings.solve_seconds is None for result in solved)
     if untimed:
         what = f"no {time_attribute}" if time_attribute else f"none of {', '.join(TIME_ATTRIBUTES)}"

@@ -12,6 +12,7 @@ from pytest_plannerbench.common.files import write_atomically
 from pytest_plannerbench.experiment.discovery import domain_id
 from pytest_plannerbench.experiment.discovery.names import stem
 from pytest_plannerbench.experiment.task import Task
+from pytest_plannerbench.results.importers.lab import LAB
 from pytest_plannerbench.results.importers.lab_file import EXPORT_MARK, read_lab_runs
 from pytest_plannerbench.results.importers.lab_outcomes import lab_name_of
 from pytest_plannerbench.results.row import Row, collapse
@@ -106,7 +107,7 @@ def _attributes(row: Row) -> dict[str, Any]:
         "run_dir": f"results/{Path(row.result_file).parent.name}" if row.result_file else "",
     }
     matrix = {f"matrix_{axis}": name for axis, name in row.matrix.items()}
-    if row.imported_from:
+    if row.imported_from == LAB:
         # Lab's own numbers go back under their own names.
         attributes = _limits(row) | context | row.stats | outcome
     else:

@@ -1,5 +1,6 @@
 """Downward Lab's names for how a run ended, in its attribute `error`, beside our statuses."""
 
+from pytest_plannerbench.common.plain_text import printable
 from pytest_plannerbench.results.importers.lab_file import LabRun
 from pytest_plannerbench.results.status import Status
 
@@ -48,7 +49,7 @@ def outcome_of(run: LabRun) -> tuple[Status, str | None]:
     error = run.attributes.get("error")
     recorded = isinstance(error, str) and error not in ("", "none")
     name = str(error).removeprefix("unexplained-")
-    reason = f"Lab recorded the error '{error}'"
+    reason = f"Lab recorded the error '{printable(str(error)[:200])}'"
     if name in _STATUS_OF:
         return _STATUS_OF[name], reason
     if run.attributes.get("unsolvable") == 1:

@@ -169,6 +169,9 @@ def test_contradictions_are_a_line_that_opens_and_mark_their_runs(page, sweep):
     page.open_report(sweep, "#runs?planner=B")
     assert page.box("#contradictions")["height"] < 40
     assert page.column("status") == ["UNSOLVABLE refuted"] * 40 + ["UNSOLVABLE"]
+    page.go("#domains")
+    page.follow("40 refuted")
+    assert page.count() == "40 runs"
     page.one("#contradictions summary").click()
     page.after(page.one("#contradictions li a").click)
     assert page.title == "B on d / p0"

@@ -94,6 +94,12 @@ def test_a_failing_step_beyond_what_the_page_holds_of_a_plan_is_shown(page, swee
     assert page.find(".failing") == []
 
 
+def test_a_line_that_cannot_be_read_is_marked(page, sweep):
+    sweep.add("A", "d/p", "INVALID", plan=["(go a)", "(go"], reason="plan:2: expected a step, found '(go'.")
+    page.open_report(sweep, "#run/A/s:d:p")
+    assert page.texts(".failing") == ["(go"]
+
+
 def test_colour_codes_that_the_first_release_left_in_a_reason_are_not_shown(page, sweep):
     sweep.add("A", "d/p", "ERROR", reason="no plan: [1;31mstack overflow [0m [12ms]")
     page.open_report(sweep, "#runs")

@@ -48,16 +48,6 @@ function meanRatio(comparisons) {
   return { mean: usable.length ? Math.exp(sum / usable.length) : null, count: usable.length };
 }
 
-function groupedBy(items, keyOf) {
-  const groups = new Map();
-  for (const item of items) {
-    const key = keyOf(item);
-    if (!groups.has(key)) groups.set(key, []);
-    groups.get(key).push(item);
-  }
-  return groups;
-}
-
 function toneOf(kind) {
   if (kind === "worse" || kind === "lost") return "worse";
   return kind === "better" || kind === "gained" ? "better" : "equal";
@@ -72,12 +62,11 @@ function plotOf(comparisons, attribute, isRelative) {
   });
   const isLogarithmic = !attribute.countsUnsolved && drawn.every(({ x, y }) => x >= 0 && y >= 0);
   const placed = (value) => (isLogarithmic && value === 0 ? "0" : value);
-  const points = drawn.map((of) => ({
-    of,
-    tone: toneOf(of.kind),
-    x: of.a.solved ? placed(of.x) : "A did not solve",
-    y: isRelative ? placedRatio(of) : of.b.solved ? placed(of.y) : "B did not solve",
-  }));
+  const points = drawn.map((of) => {
+    const x = of.a.solved ? placed(of.x) : "A did not solve";
+    const y = of.b.solved ? placed(of.y) : "B did not solve";
+    return { of, tone: toneOf(of.kind), x, y: isRelative ? placedRatio(of) : y };
+  });
   const xs = points.map((point) => point.x);
   const ys = points.map((point) => point.y);
   // A failure lies at the worse end.

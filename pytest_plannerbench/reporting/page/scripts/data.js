@@ -7,6 +7,17 @@ function once(compute) {
   return () => (result ??= compute());
 }
 
+// A map from each key to the items that have it, in their order.
+function groupedBy(items, keyOf) {
+  const groups = new Map();
+  for (const item of items) {
+    const key = keyOf(item);
+    if (!groups.has(key)) groups.set(key, []);
+    groups.get(key).push(item);
+  }
+  return groups;
+}
+
 function readPart(name) {
   return JSON.parse(document.getElementById(`data-${name}`).textContent);
 }

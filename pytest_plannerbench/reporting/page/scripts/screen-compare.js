@@ -133,7 +133,8 @@ function describePoint(attribute, { task, a, b, x, y, ratio }) {
 function plotNotes(comparisons, drawn) {
   const { mean, count } = meanRatio(comparisons);
   const lines = [`${drawn} of ${counted(comparisons.length, "task")} that both planners had are drawn.`];
-  if (count) lines.push(`The geometric mean of B / A is ${ratioText(mean)}, on ${counted(count, "task")} with no zero.`);
+  const basis = `${counted(count, "task")} with no zero`;
+  if (count) lines.push(`The geometric mean of B / A is ${ratioText(mean)}, on ${basis}.`);
   if (isRepeated) lines.push("A value is the median of the pair's solved runs.");
   return lines;
 }

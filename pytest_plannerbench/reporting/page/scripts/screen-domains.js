@@ -14,15 +14,17 @@ function tallyOf(domain) {
     domain,
     attempted: pairs.map((own) => own.length),
     solved: pairs.map((own) => own.filter((pair) => pair.solved).length),
-    faulty: pairs.map((own) => own.flatMap((pair) => pair.runs).filter((run) => faults.has(run.status))),
+    faulty: pairs.map((own) => own.flatMap((pair) => pair.runs).filter((run) => statusClass(run) === "fault")),
   };
 }
 
 function coverageCell({ domain, attempted, solved, faulty }, place) {
   if (!attempted[place]) return { text: "-" };
   const filter = { planner: planners[place], track: tracks.length > 1 ? domain.track : [], domain: domain.id };
-  const remarks = [...groupedBy(faulty[place], (run) => run.status)].map(([status, found]) => {
-    const count = link(addressOf("runs", { ...filter, status }), `${found.length} ${status}`);
+  const kinds = groupedBy(faulty[place], (run) => (faults.has(run.status) ? run.status : "refuted"));
+  const remarks = [...kinds].map(([kind, found]) => {
+    const narrowed = kind === "refuted" ? { mark: kind } : { status: kind };
+    const count = link(addressOf("runs", { ...filter, ...narrowed }), `${found.length} ${kind}`);
     return element("small", { className: "fault" }, count);
   });
   return {

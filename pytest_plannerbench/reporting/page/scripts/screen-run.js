@@ -29,8 +29,8 @@ function factsOf(run, details) {
   const facts = [];
   for (const attribute of CARD_ATTRIBUTES.map((name) => attributes.get(name)).filter(Boolean)) {
     const value = attribute.of(run);
-    const isBestOfSeveral = details.plans && attribute.followsMetric;
-    if (value !== null) facts.push([isBestOfSeveral ? "best plan's cost" : attribute.label, valueWithUnit(attribute, value)]);
+    const label = details.plans && attribute.followsMetric ? "best plan's cost" : attribute.label;
+    if (value !== null) facts.push([label, valueWithUnit(attribute, value)]);
   }
   for (const [name, value] of Object.entries({ ...details.statistics, ...details.matrix })) {
     facts.push([name, typeof value === "string" ? value : JSON.stringify(value)]);
@@ -50,7 +50,8 @@ function verdictOf(run, details) {
     ...(run.disturbed ? [`Disturbed: ${run.disturbed}`] : []),
   ];
   const remarks = [
-    details.importedFrom && `Imported from ${details.importedFrom}. No plan was validated here.`,
+    details.importedFrom && `This result is imported from ${details.importedFrom}.`,
+    run.solved && !details.validated && "Its plan was not validated here.",
     details.reusedFrom && `Reused from a run that had ${details.reusedFrom}.`,
     ...details.caveats,
   ];
@@ -89,9 +90,10 @@ function planSections({ plan, plans, failure }, run) {
   if (plans) title = run.solved ? "Best plan" : "The plan in question";
   // A hierarchical plan's lines are no steps, and have numbers of their own.
   if (/^==>/m.test(plan)) return [[title, element("pre", { tabIndex: 0 }, plan)]];
-  const whole = [title, stepList((plan || "; the empty plan").split("\n"), 1, failure?.lines.length ? 0 : failure?.line)];
-  if (!failure?.lines.length) return [whole];
-  return [["Around the failing step", stepList(failure.lines, failure.first, failure.line)], whole];
+  const lines = (plan || "; the empty plan").split("\n");
+  if (!failure?.lines.length) return [[title, stepList(lines, 1, failure?.line)]];
+  const around = stepList(failure.lines, failure.first, failure.line);
+  return [["Around the failing step", around], [title, stepList(lines, 1, null)]];
 }
 
 function commandBlock(command) {

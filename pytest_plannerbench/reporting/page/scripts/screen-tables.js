@@ -7,8 +7,8 @@ document.getElementById("pictures").remove();
 // The report names a domain by its label, and an address by its id.
 function addressOfRuns(filter) {
   if (!filter.domain) return addressOf("runs", filter);
-  const isMeant = (domain) => [filter.domain].flat().includes(domain.name);
-  const meant = domains.filter((domain) => isMeant(domain) && [filter.track ?? domain.track].flat().includes(domain.track));
+  const allows = (values, value) => values === undefined || [values].flat().includes(value);
+  const meant = domains.filter((domain) => allows(filter.domain, domain.name) && allows(filter.track, domain.track));
   const namesOnlyADomain = Object.keys(filter).every((name) => name === "domain" || name === "track");
   if (namesOnlyADomain && meant.length === 1) return domainAddress(meant[0]);
   return addressOf("runs", { ...filter, domain: [...new Set(meant.map((domain) => domain.id))] });
@@ -45,7 +45,8 @@ function reportTable(table, name, choices, moreNotes = []) {
   });
   const split = table.rows.length - (table.has_total ? 1 : 0);
   const content = { columns, rows: table.rows.slice(0, split), totals: table.rows.slice(split) };
-  return [new DataTable(choices, { name, label: table.title }).show(content), notes([...new Set([...table.notes, ...moreNotes])])];
+  const sentences = new Set([...table.notes, ...moreNotes]);
+  return [new DataTable(choices, { name, label: table.title }).show(content), notes([...sentences])];
 }
 
 // The caveats hold for all the tables, and stand under the first.

@@ -88,7 +88,7 @@ class DataTable {
     const title = column.title ?? column.name;
     const button = element("button", { onclick }, element("span", {}, title), subtitle);
     // A heading wraps where room is short, but into a few lines only.
-    button.style.minWidth = `${Math.min(16, Math.max(title.length, column.subtitle?.length ?? 0) / 2)}ch`;
+    button.style.minWidth = `${Math.min(15, Math.max(title.length, column.subtitle?.length ?? 0) / 2.75)}ch`;
     return element("th", { scope: "col", className: column.style ?? "" }, button);
   }
 
