@@ -11,7 +11,7 @@ from pytest_plannerbench.experiment.details import Limits
 from pytest_plannerbench.reporting.evaluation import Evaluation
 from pytest_plannerbench.results.importers.toolkit import TOOLKIT
 from pytest_plannerbench.results.row import Row
-from pytest_plannerbench.results.status import FAULTS, Status
+from pytest_plannerbench.results.status import Status
 
 _MOST_NAMED = 4
 
@@ -31,7 +31,7 @@ def caveats(evaluation: Evaluation, names: Mapping[str, str] | None = None) -> l
         _rescoring(evaluation.at_time_limit),
         _reuse(finished),
         _repetitions(evaluation.repetitions),
-        _outvoted(evaluation, names),
+        _faulty_repetitions(evaluation, names),
         disturbance(evaluation),
         None if evaluation.same_tasks else "The planners attempted different tasks, so their totals are no ranking.",
         _duplicates(evaluation),
@@ -130,20 +130,14 @@ def _repetitions(count: int) -> str:
     return f"Each pair had {count} runs. It is solved if most are; its time and cost are medians of the solved runs."
 
 
-def _outvoted(evaluation: Evaluation, names: Mapping[str, str]) -> str | None:
+def _faulty_repetitions(evaluation: Evaluation, names: Mapping[str, str]) -> str | None:
     """A pair has the status of most of its runs, which must not hide a wrong plan or a crash."""
-    if evaluation.repetitions == 1:
+    faulty = [run for run in evaluation.faults if run.status is not Status.MISSING]
+    if evaluation.repetitions == 1 or not faulty:
         return None
-    hidden = Counter(
-        (names.get(run.planner, run.planner), run.status)
-        for pair in evaluation.pairs
-        for run in pair.runs
-        if run.status in FAULTS and run.status not in (pair.status, Status.MISSING)
-    )
-    if not hidden:
-        return None
-    parts = [f"{count} {status} of {name}" for (name, status), count in sorted(hidden.items())]
-    return f"Faulty runs in pairs that count otherwise: {', '.join(parts)}."
+    counts = Counter((names.get(run.planner, run.planner), run.status) for run in faulty)
+    parts = [f"{count} {status} of {name}" for (name, status), count in sorted(counts.items())]
+    return f"Faulty runs among the repetitions: {', '.join(parts)}."
 
 
 def _duplicates(evaluation: Evaluation) -> str | None:

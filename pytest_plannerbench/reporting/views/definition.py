@@ -213,7 +213,7 @@ def _figure_problem(figure: FigureKeys) -> str | None:
         unused = [key for key in ("x", "y", "compare", "relative", "colour") if getattr(figure, key)]
         if unused:
             return f'{unused[0]}: only a figure of "kind": "scatter" takes this key. Remove it.'
-        if figure.kind == "quality-over-time" and figure.attribute:
+        if figure.kind == "quality-over-time" and figure.attribute not in (None, "quality_score", "plan_cost"):
             return "attribute: a quality-over-time figure always shows the quality score. Remove it."
         return None
     if figure.compare and (figure.x or figure.y):

@@ -37,14 +37,13 @@ class Design:
     """What a view shows: `lineup` has its planners, and `tables` and `figures` go by the stems of their files.
 
     By task id, `tasks` has its tasks, `own_domain_of` their domains, and `domain_of` their names after grouping.
-    It is given each real planner's place in a grid and, where that is known, its time limit.
+    It is given the real planners in their order, each with its place in a grid.
     """
 
     def __init__(
         self,
         view: View,
         planners: Mapping[str, Mapping[str, str]],
-        time_limits: Mapping[str, float],
         tasks: Collection[Task],
         vocabulary: Vocabulary,
     ) -> None:
@@ -54,19 +53,10 @@ class Design:
         self.tasks = {task.task_id: task for task in chosen_tasks(view, tasks)}
         self.own_domain_of = domains_of({task.task_id: task for task in tasks})
         self.domain_of = domain_names(view, tasks, self.own_domain_of)
-        self._check_turns(time_limits)
         self.tables = {name: self._table(keys, f"tables.{name}") for name, keys in view.tables.items()}
         self.figures: dict[str, FigureDesign] = {}
         for name, keys in view.figures.items():
             self._add_figures(name, keys, f"figures.{name}")
-
-    def _check_turns(self, time_limits: Mapping[str, float]) -> None:
-        for tag, virtual in self.lineup.virtual.items():
-            for member, seconds in virtual.in_turn.items():
-                limit = time_limits.get(member, seconds)
-                if seconds > limit:
-                    problem = f"{member} has only {limit:g} s, so nobody knows what it does in {seconds:g} s."
-                    raise self.view.mistake(f"virtual.{tag}.in-turn", f"{problem} Give it at most {limit:g}s.")
 
     def _table(self, keys: TableKeys, place: str) -> TableDesign:
         attributes = [self.vocabulary.attribute(name, f"{place}.attributes") for name in dict.fromkeys(keys.attributes)]

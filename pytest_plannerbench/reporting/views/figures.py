@@ -28,7 +28,7 @@ def drawing(figure: FigureDesign, results: Results, caveats: list[str]) -> Drawi
         drawn = quality_over_time(list(series.values()), plans_of, results.scorer, evaluation.clock, layout)
     else:
         drawn = survival(figure.attribute, list(series.values()), layout)
-    notes = [drawn.caption, formula_note(results, values), *virtual_notes(lineup, figure.planners), *caveats]
+    notes = [drawn.caption, formula_note(results, values), *virtual_notes(results, figure.planners), *caveats]
     return msgspec.structs.replace(drawn, caption=" ".join(filter(None, notes)))
 
 

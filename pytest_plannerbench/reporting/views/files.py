@@ -127,19 +127,14 @@ def _method(values: Values) -> dict[str, Any]:
 def _design(view: View, evaluation: Evaluation) -> Design:
     """Planners come in the experiment's order, which for a grid is that of its axes."""
     described = {planner.tag: planner for planner in evaluation.manifest.planners} if evaluation.manifest else {}
-    grid: dict[str, dict[str, str]] = {}
-    time_limits = {}
-    for tag in [*(tag for tag in described if tag in evaluation.attempted), *evaluation.attempted]:
-        pairs = evaluation.attempted[tag].values()
-        recorded = next((pair.matrix for pair in pairs if pair.matrix), {})
-        grid[tag] = described[tag].matrix or recorded if tag in described else recorded
-        limits = {pair.limits.time_seconds for pair in pairs if pair.limits} - {0}
-        if limits:
-            time_limits[tag] = min(limits)
+    grid = {}
+    for tag in dict.fromkeys([*described, *evaluation.attempted]):
+        if tag in evaluation.attempted:
+            grid[tag] = next((pair.matrix for pair in evaluation.attempted[tag].values() if pair.matrix), {})
     # A statistic that no run has printed yet is no mistake.
     attributes = registry(expected_statistics(described.values()), evaluation.scorer) | evaluation.attributes
     vocabulary = Vocabulary(view, attributes, matrix_columns(grid.values()))
-    return Design(view, grid, time_limits, evaluation.tasks.values(), vocabulary)
+    return Design(view, grid, evaluation.tasks.values(), vocabulary)
 
 
 def _scope(design: Design, evaluation: Evaluation) -> list[str]:

@@ -1,6 +1,6 @@
 """The sentences that say how a view's numbers were worked out."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from pytest_plannerbench.common.listing import first_few
 from pytest_plannerbench.common.tables import number
@@ -9,6 +9,7 @@ from pytest_plannerbench.reporting.significance import FEWEST_FOR_AN_INTERVAL, p
 from pytest_plannerbench.reporting.views.differences import Difference
 from pytest_plannerbench.reporting.views.planners import VIRTUAL_MARK, Lineup
 from pytest_plannerbench.reporting.views.values import Results, Values
+from pytest_plannerbench.results.row import Row
 
 AGGREGATES = {
     "sum": "sum", "mean": "mean", "median": "median", "geomean": "geometric mean", "min": "minimum", "max": "maximum",
@@ -33,8 +34,9 @@ def formula_note(results: Results, values: Values) -> str | None:
     return formula and f"{values.attribute.label} = {formula}; a task has no value where that is not defined."
 
 
-def virtual_notes(lineup: Lineup, tags: Sequence[str] | None = None) -> list[str]:
+def virtual_notes(results: Results, tags: Sequence[str] | None = None) -> list[str]:
     """What each virtual planner is made of; with `tags`, only those among them."""
+    lineup = results.design.lineup
     notes = []
     for tag, virtual in lineup.virtual.items():
         if tags is not None and tag not in tags:
@@ -46,6 +48,22 @@ def virtual_notes(lineup: Lineup, tags: Sequence[str] | None = None) -> list[str
             turns = [f"{lineup.name_of(member)} for {seconds:g} s" for member, seconds in virtual.in_turn.items()]
             how = f"{', then '.join(turns)}, until one has a plan; its statistics are that one's"
         notes.append(f"{VIRTUAL_MARK} {lineup.shown[tag].text} is virtual and was never run: {how}.")
+        for member, seconds in virtual.in_turn.items():
+            notes += _turn_notes(lineup.name_of(member), results.pairs[member].values(), seconds)
+    return list(dict.fromkeys(notes))
+
+
+def _turn_notes(name: str, pairs: Collection[Row], seconds: float) -> list[str]:
+    """Where the runs do not say what a planner would have done in its turn, it counts as failing."""
+    notes = []
+    limit = min(
+        (pair.limits.time_seconds for pair in pairs if pair.limits and pair.limits.time_seconds), default=seconds
+    )
+    if limit < seconds:
+        notes.append(f"{name} really had only {limit:g} s, so in a turn of {seconds:g} s it might solve more.")
+    untimed = sum(pair.solved and pair.plan_seconds is None for pair in pairs)
+    if untimed:
+        notes.append(f"{untimed} task(s) that {name} solved have no time, and count as not solved in its turn.")
     return notes
 
 

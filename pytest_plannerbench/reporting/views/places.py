@@ -11,7 +11,7 @@ from pytest_plannerbench.common.storage import DamagedFile, read_stored
 FORMAT_VERSION = 1
 NUMBERS_FILE = "view.json"
 # The view's own text, from which it is built again where the experiment's folder is gone.
-COPY_FILE = "source.json"
+COPY_FILE = "view-source.json"
 # Marks the folder of a view that came from the experiment, and goes when the experiment drops it.
 OWNED_FILE = ".from-experiment"
 TABLE_SUFFIXES = ("txt", "md", "csv", "tex")

@@ -116,7 +116,9 @@ class Lineup:
                     names[tag] = name
         for tag in self.virtual:
             names.setdefault(tag, Name())
-        shown = {tag: Shown(tag, name.text or tag, name.latex, tag in self.virtual) for tag, name in names.items()}
+        shown = {
+            tag: Shown(tag, (name.text or tag).strip(), name.latex, tag in self.virtual) for tag, name in names.items()
+        }
         owners: dict[str, str] = {}
         for planner in shown.values():
             owner = owners.setdefault(planner.text, planner.tag)

@@ -38,7 +38,6 @@ def rehearse(paths: Iterable[Path], experiment: Experiment) -> None:
 def _design(view: View, experiment: Experiment, stored: list[Row]) -> None:
     imported = [row for row in stored if row.imported_from]
     planners = {planner.tag: planner.matrix for planner in experiment.planners}
-    time_limits = dict.fromkeys(planners, experiment.settings.timelimit)
     planners |= {row.planner: row.matrix for row in imported}
     tasks = {task.task_id: task for task in [*experiment.tasks, *(row.task for row in imported)]}
     attributes = registry({*expected_statistics(experiment.planners), *statistic_names(imported)}, Scorer(()))
@@ -50,7 +49,7 @@ def _design(view: View, experiment: Experiment, stored: list[Row]) -> None:
         return statistic(name, [name]) if open_ended and not misspelt else None
 
     vocabulary = Vocabulary(view, attributes, matrix_columns(planners.values()), unknown)
-    design = Design(view, planners, time_limits, tasks.values(), vocabulary)
+    design = Design(view, planners, tasks.values(), vocabulary)
     # A formula that mixes up text and numbers shows that only when it is evaluated.
     for task in list(design.tasks.values())[:1]:
         for name in view.attributes:

@@ -179,7 +179,7 @@ class ViewTable:
         ]
         return [
             *attribute_notes(self._results, shown),
-            *virtual_notes(self._results.design.lineup),
+            *virtual_notes(self._results),
             *comparison_notes(self._results.design.lineup, compared, len(self._differences)),
         ]
 

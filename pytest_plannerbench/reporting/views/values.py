@@ -10,7 +10,7 @@ from pytest_plannerbench.reporting.attributes import SHORTEST_SECONDS, Attribute
 from pytest_plannerbench.reporting.evaluation import Evaluation
 from pytest_plannerbench.reporting.views.design import Design
 from pytest_plannerbench.reporting.views.virtual import best_of, in_turn
-from pytest_plannerbench.results.row import Row
+from pytest_plannerbench.results.row import Row, is_number
 
 
 class Summary(msgspec.Struct, frozen=True, gc=False):
@@ -129,7 +129,7 @@ class Results:
         values: dict[str, Any] = {
             task_id: attribute.of(pair) for task_id, pair in self.pairs[tag].items() if everything or pair.solved
         }
-        return {task_id: value for task_id, value in values.items() if value is not None}
+        return {task_id: value for task_id, value in values.items() if value is not None and is_number(value)}
 
     def _best_known(self, attribute: Attribute, tag: str, members: Sequence[str]) -> dict[str, float]:
         """On each task the members' best value. One that failed there does not count while another solved it."""

@@ -48,7 +48,8 @@ def _one_after_another(tag: str, turns: list[tuple[Row, float]]) -> Row:
             return _solved_in_its_turn(tag, run, start, seconds)
         # One that gives up early hands over at once.
         duration = _duration(run)
-        start += seconds if duration is None or run.solved else min(duration, seconds)
+        gave_up = run.status not in (Status.SOLVED, Status.TIMEOUT)
+        start += min(duration, seconds) if gave_up and duration is not None else seconds
     first = turns[0][0]
     unknown = any(run.status is Status.MISSING for run, _ in turns)
     return Row(tag, first.task, first.repetition, Status.MISSING if unknown else Status.TIMEOUT, limits=first.limits)
@@ -57,7 +58,7 @@ def _one_after_another(tag: str, turns: list[tuple[Row, float]]) -> Row:
 def _solved_in_its_turn(tag: str, run: Row, start: float, seconds: float) -> Row:
     plans = plans_of(run)
     in_time = [plan for plan in plans if plan.seconds <= seconds]
-    if len(in_time) < len(plans):
+    if 0 < len(in_time) < len(plans):
         # It would have been stopped, so what it measured and printed at its end does not hold.
         sign = -1 if run.maximize else 1
         best = min(in_time, key=lambda plan: (plan.length or 0) if plan.cost is None else sign * plan.cost)

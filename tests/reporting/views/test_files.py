@@ -136,7 +136,7 @@ def test_outdated_files_go_and_the_user_s_stay(sweep):
     (sweep.sandbox.report_dir / "mine/notes.tex").touch()
     view = experiment_with_a_view(sweep, {"tables": {"new": {}}})
     sweep.report()
-    assert files() == {*(f"new.{kind}" for kind in FORMATS), "macros.tex", "view.json", "source.json", "notes.tex"}
+    assert files() == {*(f"new.{kind}" for kind in FORMATS), "macros.tex", "view.json", "view-source.json", "notes.tex"}
     view.unlink()
     sweep.report()
     assert files() == {"notes.tex"}
@@ -197,7 +197,7 @@ def test_a_notebook_can_filter_rows_and_add_columns_and_planners(sweep, tmp_path
     rows.append({"planner": "B", "suite": "s", "domain": "d", "instance": "p1", "status": "solved", "watts": 5.0})
     values = write_view(rows, {"tables": {"t": {"attributes": "watts"}}}, tmp_path / "out")["values"]["watts"]
     assert (values["A"]["total"], values["B"]["total"]) == (3, 5)
-    assert not (tmp_path / "out/source.json").exists()
+    assert not (tmp_path / "out/view-source.json").exists()
 
 
 @pytest.mark.parametrize(

@@ -43,7 +43,6 @@ def figure(**keys):
         ({"planners": {"lama": "ff", "ff": None}}, "both called 'ff'"),
         ({"virtual": {"ff": {"best-of": "lama"}}}, "a real planner has this tag"),
         ({"virtual": {"v": {}}}, "exactly one of"),
-        ({"virtual": {"v": {"in-turn": {"ff": "5m"}}}}, "at most 100s"),
         ({"virtual": {"v": {"in-turn": {"ff": "soon"}}}}, "'soon' is not a time"),
         ({"where": "trak == 'classical'"}, "Did you mean 'track'"),
         ({"where": "track = 'classical'"}, "is not a formula"),

@@ -140,6 +140,14 @@ def test_scores_are_the_standard_report_s_whatever_is_shown(build, sweep, name):
     assert totals(build, f"{name}_score", **view)["A"] == pytest.approx(standard)
 
 
+def test_a_turn_beyond_the_real_limit_is_used_up_and_stated(build, sweep):
+    sweep.add("A", "d/p", "TIMEOUT", seconds=100)
+    sweep.add("B", "d/p", seconds=3)
+    view = {"planners": "v", "virtual": {"v": {"in-turn": {"A": "5m", "B": "5s"}}}}
+    assert totals(build, "first_plan_seconds", **view) == {"v": 303}
+    assert "A really had only 100 s" in sweep.read("report/paper/t.txt")
+
+
 @pytest.mark.usefixtures("rivals")
 def test_a_lower_time_limit_reaches_a_view(build):
     values = build({}, "--at-time-limit", "10s")["values"]["coverage"]
