@@ -6,14 +6,14 @@ Every time is the best of a few runs and includes reading the files. VAL's is th
 import argparse
 import statistics
 import subprocess
+import sys
 import tempfile
 import time
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from tabulate import tabulate
-
+from pytest_plannerbench.common.tables import as_text, plain_table
 from pytest_plannerbench.validation import validate_plan
 
 STOPS = 50
@@ -47,6 +47,13 @@ KINDS = {
         "",
     ),
 }
+TIME_EARLIER = """
+import sys, timeit
+from pytest_plannerbench.validation import validate_plan
+def run():
+    assert validate_plan(*sys.argv[2:]).valid
+print(1000 * min(timeit.repeat(run, "import gc; gc.enable()", number=1, repeat=int(sys.argv[1]))))
+"""
 
 
 def write_task(folder: Path, kind: str, steps: int) -> list[str]:
@@ -96,35 +103,51 @@ def milliseconds(accepts: Callable[[list[str]], bool], files: list[str], runs: i
     return 1000 * min(times)
 
 
+def earlier_milliseconds(checkout: str, files: list[str], runs: int) -> float:
+    """The time that the validator of another checkout takes, without its start."""
+    output = subprocess.check_output([sys.executable, "-c", TIME_EARLIER, str(runs), *files], cwd=checkout)
+    return float(output)
+
+
 def given_plans(options: argparse.Namespace) -> None:
     rows = []
+    ratios = []
     for files in options.plan:
-        own, theirs = (milliseconds(judge, files, options.runs) for judge in (ours, partial(val, options.val)))
-        rows.append([files[2], validate_plan(*files).length, own, theirs, own / theirs])
-    print(tabulate(rows, ["plan", "steps", "ms", "VAL's ms", "ours / VAL"], floatfmt=".2f"))
-    print(f"geometric mean: {statistics.geometric_mean(row[-1] for row in rows):.2f}")
+        own = milliseconds(ours, files, options.runs)
+        theirs = milliseconds(partial(val, options.val), files, options.runs)
+        ratios.append(own / theirs)
+        rows.append([files[2], validate_plan(*files).length, f"{own:.1f}", f"{theirs:.1f}", f"{own / theirs:.2f}"])
+    print(as_text(plain_table(["plan", "steps", "ms", "VAL's ms", "ours / VAL"], rows)))
+    print(f"geometric mean: {statistics.geometric_mean(ratios):.2f}")
 
 
 def generated_plans(options: argparse.Namespace) -> None:
     rows = []
     with tempfile.TemporaryDirectory() as folder:
         for kind in KINDS:
-            for steps in STEPS:
-                timed = partial(milliseconds, files=write_task(Path(folder), kind, steps), runs=options.runs)
-                own = timed(ours)
-                # The others take too long on the longest plans, and Unified Planning has no derived predicates.
-                others = [
-                    timed(partial(val, options.val)) if options.val and steps < STEPS[-1] else None,
-                    timed(unified_planning) if steps == STEPS[0] and kind != "derived" else None,
-                ]
-                rows.append([kind, steps, own, 1000 * own / steps, *(other and other / own for other in others)])
-    headers = ["task", "steps", "ms", "µs a step", "VAL / ours", "UP / ours"]
-    print(tabulate(rows, headers, floatfmt=".1f", intfmt=",", missingval="-"))
+            rows += [generated_row(Path(folder), kind, steps, options) for steps in STEPS]
+    header = ["task", "steps", "ms", "µs a step", "VAL / ours", "UP / ours", "ours / earlier"]
+    print(as_text(plain_table(header, rows)))
+
+
+def generated_row(folder: Path, kind: str, steps: int, options: argparse.Namespace) -> list[str]:
+    files = write_task(folder, kind, steps)
+    own = milliseconds(ours, files, options.runs)
+    row = [kind, f"{steps:,}", f"{own:.1f}", f"{1000 * own / steps:.1f}", "-", "-", "-"]
+    # The others take too long on the longest plans, and Unified Planning has no derived predicates.
+    if options.val and steps < STEPS[-1]:
+        row[4] = f"{milliseconds(partial(val, options.val), files, options.runs) / own:.1f}"
+    if steps == STEPS[0] and kind != "derived":
+        row[5] = f"{milliseconds(unified_planning, files, options.runs) / own:.0f}"
+    if options.earlier:
+        row[6] = f"{own / earlier_milliseconds(options.earlier, files, options.runs):.2f}"
+    return row
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--val", metavar="PATH", help="VAL's Validate program")
+    parser.add_argument("--earlier", metavar="CHECKOUT", help="another version of this project to compare with")
     parser.add_argument("--runs", type=int, default=3)
     parser.add_argument(
         "--plan", nargs=3, action="append", metavar=("DOMAIN", "PROBLEM", "PLAN"), help="time these instead; repeatable"
@@ -132,7 +155,10 @@ def main() -> None:
     options = parser.parse_args()
     if options.plan and not options.val:
         parser.error("--plan needs --val")
-    (given_plans if options.plan else generated_plans)(options)
+    if options.plan:
+        given_plans(options)
+    else:
+        generated_plans(options)
 
 
 if __name__ == "__main__":

@@ -95,9 +95,13 @@ def test_trouble_in_the_validator_is_not_an_invalid_plan(validate, monkeypatch, 
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="the limit on address space holds only on Linux")
-def test_a_task_too_large_for_the_memory_cannot_be_judged(tmp_path):
-    facts = " ".join(f"(link n{number} m{number})" for number in range(700_000))
-    for name, text in (TEXTS | {"problem": f"(define (problem p) (:init {facts}) (:goal (rung)))"}).items():
+@pytest.mark.parametrize("cause", ["large", "integrated"])
+def test_a_task_that_needs_more_memory_cannot_be_judged(tmp_path, cause):
+    facts = " ".join(f"(link n{number} m{number})" for number in range(700_000 if cause == "large" else 0))
+    changed = {"problem": f"(define (problem p) (:init (= (x) 1) {facts}) (:goal (and)))"}
+    if cause == "integrated":
+        changed["dömain file"] = "(define (domain d) (:action ring) (:process p :effect (increase (x) (* #t (x)))))"
+    for name, text in (TEXTS | changed).items():
         (tmp_path / name).write_text(text)
     command = ["sh", "-c", 'ulimit -v 200000; exec "$@"', "sh", sys.executable, "-m", "pytest_plannerbench", "validate"]
     done = subprocess.run([*command, *TEXTS], cwd=tmp_path, capture_output=True, text=True, timeout=60, check=False)

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from functools import cached_property, reduce
+from functools import cache, cached_property, reduce
 from typing import TYPE_CHECKING
 
+from pytest_plannerbench.common.files import MB
 from pytest_plannerbench.pddl.model import Fact, Number
 from pytest_plannerbench.pddl.numbers import format_number
 from pytest_plannerbench.validation.hybrid import polynomials
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
     from pytest_plannerbench.validation.hybrid.integration import Integration
 
 _MAX_DEGREE = 16
+_ROOM_FOR_SCIPY = 384 * MB
 
 
 class Flow:
@@ -148,6 +150,7 @@ class Flow:
     @cached_property
     def _integration(self) -> Integration:
         # Only here is scipy needed, which takes longer to import than most plans take to validate.
+        _require_room_for_scipy()
         from pytest_plannerbench.validation.hybrid.integration import Integration
 
         self.precision.note_use()
@@ -194,6 +197,15 @@ class Flow:
                 self.state.values[side] = evaluate(other, self.state)
                 return
         self.precision.declare_tie(width(gap, self.state))
+
+
+@cache
+def _require_room_for_scipy() -> None:
+    """Raises `MemoryError` under a tight limit, where scipy's linear algebra would hang or end the whole process.
+
+    The memory is only reserved, and never touched.
+    """
+    bytes(_ROOM_FOR_SCIPY)
 
 
 def rate_error(fluent: Fact, time: Number, error: Invalid) -> Invalid:
