@@ -14,6 +14,7 @@ from pytest_plannerbench.results.reproduction import near, reproduction
 from pytest_plannerbench.results.result import Result
 from pytest_plannerbench.results.sandbox import PairFiles, Sandbox
 from pytest_plannerbench.results.status import FAULTS, Status
+from pytest_plannerbench.shrinking.failure import makes_claim
 
 _SHOWN_AS: dict[Status, tuple[Literal["passed", "xfailed", "skipped", "failed"], str]] = {
     Status.SOLVED: ("passed", "."),
@@ -28,7 +29,6 @@ _SHOWN_AS: dict[Status, tuple[Literal["passed", "xfailed", "skipped", "failed"],
     Status.KILLED: ("failed", "K"),
 }
 _LOG_LINES = 15
-_SHORT_HASH = 12
 
 
 class Regression(NamedTuple):
@@ -111,12 +111,11 @@ def _next_steps(
 
     has_source = pair.planner.source is not None
     # A slower run is nothing to shrink, and a worse plan only beside the revision or the planner that has a better one.
-    makes_claim = result.status is Status.UNSOLVABLE or (result.status is Status.SOLVED and pair.planner.optimal)
     if result.status in FAULTS:
         yield "shrink", _shrink_command(pair, files, None)
     elif regression and regression.has_worse_plan and has_source and regression.good_commit:
         yield "shrink", _shrink_command(pair, files, regression.good_commit)
-    elif regression and regression.has_worse_plan and makes_claim:
+    elif regression and regression.has_worse_plan and makes_claim(result):
         yield "shrink", _shrink_command(pair, files, None)
     if regression and regression.is_in_baseline and has_source:
         yield "bisect", _bisect_command(pair, result, regression)
@@ -129,13 +128,13 @@ def _shrink_command(pair: Pair, files: PairFiles, good_commit: str | None) -> st
     if files.root != os.path.join(_experiment_dir(pair), "sandbox"):
         command += ["--sandbox-dir", near(files.root)]
     if good_commit:
-        command += ["--against-revision", good_commit[:_SHORT_HASH]]
+        command += ["--against-revision", good_commit[:12]]
     return shlex.join(command)
 
 
 def _bisect_command(pair: Pair, result: Result, regression: Regression) -> str:
-    good = regression.good_commit[:_SHORT_HASH] if regression.good_commit else "GOOD_REVISION"
-    bad = result.planner.commit[:_SHORT_HASH] if result.planner.commit else "BAD_REVISION"
+    good = regression.good_commit[:12] if regression.good_commit else "GOOD_REVISION"
+    bad = result.planner.commit[:12] if result.planner.commit else "BAD_REVISION"
     command = ["plannerbench", "bisect", "--exp-dir", near(_experiment_dir(pair)), "--planner", pair.planner.tag]
     command += ["--good", good, "--bad", bad]
     for suite in regression.tasks_dirs:

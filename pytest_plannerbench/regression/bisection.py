@@ -13,7 +13,7 @@ from pytest_plannerbench.experiment.details import Settings
 from pytest_plannerbench.experiment.pair import Pair
 from pytest_plannerbench.experiment.planner import Planner
 from pytest_plannerbench.regression.measurement import Measurement, Policies
-from pytest_plannerbench.regression.reruns import Reruns, Ruling
+from pytest_plannerbench.regression.reruns import Recording, Reruns, Ruling
 from pytest_plannerbench.regression.rule import judge, regressions
 from pytest_plannerbench.results.result import Result
 from pytest_plannerbench.results.sandbox import Sandbox
@@ -21,15 +21,15 @@ from pytest_plannerbench.running.availability import problem_with, require_plann
 from pytest_plannerbench.running.builds import BuildFailed, built_at, repository_of
 from pytest_plannerbench.running.solve import Solver
 
-_SHORT_HASH = 12
-
 
 class Commit(NamedTuple):
+    """A commit, which prints with its short hash."""
+
     hash: str
     subject: str
 
     def __str__(self) -> str:
-        return f"{self.hash[:_SHORT_HASH]} {self.subject}"
+        return f"{self.hash[:12]} {self.subject}"
 
 
 class Answer(NamedTuple):
@@ -44,6 +44,8 @@ class Answer(NamedTuple):
 
 
 class _Verdict(StrEnum):
+    """What a commit turns out to be."""
+
     GOOD = "good"
     BAD = "bad"
     SKIPPED = "skipped"
@@ -107,23 +109,12 @@ class Bisection:
         self._say(f"running {len(self._pairs)} task(s) at both ends")
         disturbed = 0
         for pair in self._pairs:
-            at_good, at_bad = self._reruns(before, pair), self._reruns(after, pair)
-            recording = at_good.record(self._solve(before, pair), repeat=False)
-            if not recording.measurement.is_recordable:
-                disturbed += bool(recording.measurement.disturbed)
+            recording, ruling = self._at_both_ends(before, after, pair)
+            disturbed += bool(recording.measurement.disturbed or (ruling and ruling.measurement.disturbed))
+            if ruling is None:
                 why = recording.measurement.disturbed or recording.result.status
                 self._say(f"  {pair.name} is left out, as the good revision gives no measure on it: {why}")
-                continue
-            first = self._solve(after, pair)
-            # The good end is measured with a baseline's care only where that can matter.
-            findings = judge(recording.measurement, at_bad.measure(first), self._policy, {})
-            if regressions(findings) or any(finding.noisy for finding in findings):
-                recording = at_good.record(recording.result)
-            if recording.varying.keys() & {"cost", *self._policy.stats}:
-                self._say(f"  warning: on {pair.name}, {', '.join(recording.varying)} varies between runs")
-            ruling = at_bad.rule(first, recording.measurement, {})
-            disturbed += bool(ruling.measurement.disturbed)
-            if ruling.complaint:
+            elif ruling.complaint:
                 self._say(f"  {pair.name}: {ruling.complaint}")
                 seconds = sum(end.timings.total_seconds or 0 for end in (recording.result, ruling.results[-1]))
                 self._probes.append(_Probe(pair, recording.measurement, seconds))
@@ -131,6 +122,22 @@ class Bisection:
         if disturbed and not self._probes:
             raise UserError(f"the runs on {disturbed} task(s) were disturbed. Try again when the machine is less busy.")
         self._probes.sort(key=lambda probe: probe.seconds)
+
+    def _at_both_ends(self, before: Planner, after: Planner, pair: Pair) -> tuple[Recording, Ruling | None]:
+        """The pair at the good end and, if that can serve as a baseline, the ruling on it at the bad end."""
+        at_good = self._reruns(before, pair)
+        recording = at_good.record(self._solve(before, pair), repeat=False)
+        if not recording.measurement.is_recordable:
+            return recording, None
+        at_bad = self._reruns(after, pair)
+        first = self._solve(after, pair)
+        findings = judge(recording.measurement, at_bad.measure(first), self._policy, {})
+        # The good end is measured with a baseline's care only where that can matter.
+        if regressions(findings) or any(finding.noisy for finding in findings):
+            recording = at_good.record(recording.result)
+        for name in recording.varying.keys() & {"cost", *self._policy.stats}:
+            self._say(f"  warning: '{name}' varies between runs on {pair.name}, so the answer may be chance")
+        return recording, at_bad.rule(first, recording.measurement, {})
 
     def _good_merge_bases(self, good: str, bad: str) -> list[str]:
         """Where the good revision is on another branch, the search can start only if the branches' fork is good."""

@@ -21,7 +21,6 @@ _SECTIONS = {
 }
 # GitHub refuses a comment of over 65,536 characters.
 _MARKDOWN_SECTION_CHARACTERS = 7000
-_SHORT_HASH = 12
 
 
 def as_text(comparison: Comparison, most: int | None = None) -> str:
@@ -79,7 +78,7 @@ def _headline(comparison: Comparison) -> str:
 def _notes(comparison: Comparison) -> Iterator[str]:
     """The remarks below the lists. What holds for many runs is said once."""
     for tag, (before, now) in comparison.revisions.items():
-        yield f"{tag} was built from {before[:_SHORT_HASH]} before, and from {now[:_SHORT_HASH]} now."
+        yield f"{tag} was built from {before[:12]} before, and from {now[:12]} now."
     for kind, prefix in ((Kind.LIMITS_CHANGED, "the limits changed "), (Kind.NOTE, "")):
         concerned: dict[str, list[Key]] = {}
         for key, texts in comparison.of_kind(kind).items():

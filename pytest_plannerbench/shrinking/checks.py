@@ -22,7 +22,7 @@ from pytest_plannerbench.results.sandbox import Sandbox
 from pytest_plannerbench.results.status import Status
 from pytest_plannerbench.running.program_stamp import ProgramStamp, stamp_of
 from pytest_plannerbench.running.solve import Solver, lone_task
-from pytest_plannerbench.shrinking.failure import Failure, failure_of, refutes
+from pytest_plannerbench.shrinking.failure import Failure, failure_of, makes_claim, refutes
 
 DOMAIN_FILE = "domain.pddl"
 PROBLEM_FILE = "problem.pddl"
@@ -46,6 +46,8 @@ class Observation(NamedTuple):
 
 
 class Check(Protocol):
+    """A way to ask how a task fails."""
+
     def observe(self, folder: Path, task_words: frozenset[str]) -> Observation:
         """Run on the domain and problem in this temporary folder, which is removed should this process die."""
 
@@ -88,7 +90,7 @@ class PlannerCheck(msgspec.Struct, frozen=True):
             return result.status is self.sought
         if self.witness_is_earlier:
             return result.status not in (Status.TIMEOUT, Status.MEMOUT)
-        return result.status is Status.UNSOLVABLE or (result.status is Status.SOLVED and self.planner.optimal)
+        return makes_claim(result)
 
     def _contradiction(self, claim: Row, evidence: Row) -> Failure | None:
         if refutes(evidence, claim, self.settings.epsilon):

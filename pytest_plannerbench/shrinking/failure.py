@@ -6,7 +6,6 @@ from typing import Literal, NamedTuple
 
 from msgspec.structs import replace
 
-from pytest_plannerbench.reporting.claims import find_contradictions
 from pytest_plannerbench.results.record import Cause
 from pytest_plannerbench.results.result import Result
 from pytest_plannerbench.results.row import Row
@@ -48,8 +47,15 @@ def failure_of(result: Result, output: str, task_words: Container[str]) -> Failu
     return Failure("crash", (cause, result.run.signal, result.run.exit_code, place, _gist(message, task_words)))
 
 
+def makes_claim(result: Result) -> bool:
+    """Whether the run says what only another plan can refute: that there is none, or none better."""
+    return result.status is Status.UNSOLVABLE or (result.status is Status.SOLVED and result.planner.optimal)
+
+
 def refutes(evidence: Row, claim: Row, epsilon: float) -> bool:
     """Whether one run's plan shows that another's claim is false, by the rule of a sweep's report."""
+    from pytest_plannerbench.reporting.claims import find_contradictions
+
     # Known bounds hold only for the original task.
     claim = replace(claim, task=replace(claim.task, bounds=None))
     return any(found.claim is claim for found in find_contradictions([claim, evidence], epsilon))

@@ -104,7 +104,8 @@ def test_sessions_that_update_at_once_lose_nothing(path):
 
 
 def test_a_link_is_written_through(path, tmp_path):
-    (link := tmp_path / "link.json").symlink_to(path)
+    link = tmp_path / "link.json"
+    link.symlink_to(path)
     update(link, {ONE: solved()})
     assert link.is_symlink()
     assert read_baseline(str(path)).runs == {ONE: solved()}

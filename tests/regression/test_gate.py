@@ -53,7 +53,9 @@ def test_each_kind_of_change_under_xdist(bench):
         assert words in failures
     verdicts = sorted(each.get("value") for each in junit.iter("property") if each.get("name") == "gate")
     assert verdicts == ["improved", *["regressed"] * 3, *["unchanged"] * 2]
-    assert [compare(old, old), compare(bench.root / "baseline.json", old), compare(old, bench.sandbox)] == [0, 0, 1]
+    assert compare(old, old) == 0
+    assert compare(bench.root / "baseline.json", old) == 0
+    assert compare(old, bench.sandbox) == 1
     shutil.rmtree(old / "results/same")
     assert compare(bench.root / "baseline.json", old) == 1
 

@@ -24,7 +24,9 @@ def edited(tree: TaskTree, edits: Edits) -> TaskTree:
 
 def declared_in(tree: TaskTree) -> set[Symbol]:
     """Every name that the task declares. To be the supertype of another declares a type too."""
-    declared = {node.symbol for node in walk(*tree) if node.declares}
+    # The initial state declares nothing, and is nearly all of a large task.
+    sections = [section for definition in tree for section in definition.parts if section.head != ":init"]
+    declared = {node.symbol for node in walk(*sections) if node.declares}
     supertypes = supertypes_in(tree)
     implied = {parent.name for parents in supertypes.values() for parent in parents} - supertypes.keys()
     if tree.sections(":types"):
