@@ -7,10 +7,13 @@ from bench import scripted
 def test_a_plan_is_validated(plannerbench, bench):
     planner = scripted("print('n=7'); write()", patterns={"nodes": r"n=(\d+)"})
     run = plannerbench.solve(planner, bench.domain, bench.problem)
-    assert (run.status, run.cost, run.stats) == ("SOLVED", 2, {"nodes": 7})
+    assert run.status == "SOLVED"
+    assert run.cost == 2
+    assert run.stats == {"nodes": 7}
     assert run.plan == ["(go hall study)", "(go study attic)"]
     wrong = plannerbench.solve(bench.add_planner("wrong", "write('(go hall attic)')"), bench.domain, bench.problem)
-    assert (wrong.status, wrong.cost) == ("INVALID", None)
+    assert wrong.status == "INVALID"
+    assert wrong.cost is None
     assert "door" in wrong.reason
     assert run.log_file.read_text() == "n=7\n"
 

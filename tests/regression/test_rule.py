@@ -128,8 +128,12 @@ def test_a_run_that_regressed_is_not_also_listed_as_improved():
 def test_a_planners_tolerances_override_key_by_key():
     common = {"time": {"factor": 2, "slack": "1m"}, "stats": {"a": 1.1, "b": {"slack": 5}}, "reruns": 4}
     found = policy(common, {"time": {"slack": 0}, "stats": {"a": False, "b": 2}, "memory": {"slack": "1GB"}})
-    assert (found.time.allowance(10), found.stats["b"].allowance(10), found.memory.allowance(100)) == (10, 15, 1049)
-    assert (found.stats["a"].check, found.memory.check, found.reruns) == (False, True, 4)
+    assert found.time.allowance(10) == 10
+    assert found.stats["b"].allowance(10) == 15
+    assert found.memory.allowance(100) == 1049
+    assert not found.stats["a"].check
+    assert found.memory.check
+    assert found.reruns == 4
 
 
 def test_tolerances_survive_the_manifest():

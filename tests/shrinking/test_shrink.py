@@ -189,6 +189,7 @@ def test_the_line_under_a_failed_item_of_a_grid_runs_as_printed(bench):
     [
         ("cisterns", "increase", ":precondition (and ("),
         ("film-shoot", "over all", "at start"),
+        ("watermill", "#t", ":event"),
         ("greenhouse", ":method", ":action"),
     ],
 )
