@@ -47,6 +47,8 @@ def scatter(
     values, left_out = _values(x, y)
     numbers = [value for both in values.values() for value in both if value is not None]
     scale = scale_for(attribute, numbers, layout)
+    if not relative and layout.y_range and layout.y_range[0] <= 0:
+        scale = "linear"
     if relative or scale == "log":
         negative = [task_id for task_id, both in values.items() if any((value or 0) < 0 for value in both)]
         _leave_out(values, negative, "negative", left_out)

@@ -54,6 +54,13 @@ def test_points_outside_a_range_are_counted(awkward):
     assert "1 outside the axes' ranges" in scatter.caption
 
 
+@pytest.mark.parametrize("key", ["x-range", "y-range"])
+def test_a_range_from_zero_makes_the_axes_linear(awkward, key):
+    scatter = drawing(awkward, {"kind": "scatter", "attribute": "nodes", key: [0, 50]})
+    assert (scatter.x.scale, scatter.y.scale) == ("linear", "linear")
+    assert (0, 5) in scatter.groups[0].points
+
+
 def test_a_zero_counts_from_the_start_of_a_survival_plot(awkward):
     curve = drawing(awkward, {"attribute": "nodes"}).panels[""][0]
     assert (curve.start, curve.steps) == (2, [(3, 3), (7, 4), (10, 5)])
