@@ -1,5 +1,6 @@
 """Time that passes continuously, from one crossing to the next."""
 
+import gc
 from collections import deque
 from fractions import Fraction
 
@@ -18,6 +19,7 @@ _MAX_CROSSINGS = 100_000
 _ZENO_CROSSINGS = 100
 _ZENO_TIME = Fraction(1, 10**6)
 _MAX_SWITCHES = 100
+_FLOWS_BETWEEN_COLLECTIONS = 200
 
 
 class ContinuousSimulation(Simulation):
@@ -26,6 +28,7 @@ class ContinuousSimulation(Simulation):
     def __init__(self, task: HybridTask, epsilon: m.Number, precision: Approximation) -> None:
         super().__init__(task, epsilon, precision)
         self._crossings = 0
+        self._flows = 0
         self._latest_crossings: deque[m.Number] = deque(maxlen=_ZENO_CROSSINGS)
 
     def advance(self, limit: m.Number) -> None:
@@ -36,6 +39,10 @@ class ContinuousSimulation(Simulation):
             self.cascade()
         self.check_invariants(flow.sign_after, deciding, "just after")
         self.now += flow.advance(deciding)
+        self._flows += 1
+        if self._flows % _FLOWS_BETWEEN_COLLECTIONS == 0:
+            # The collector is paused while a plan is judged, but each of scipy's solvers refers to itself.
+            gc.collect(0)
         if self.now < limit:
             self.now = self.precision.bound(self.now)
             self._count_crossing()

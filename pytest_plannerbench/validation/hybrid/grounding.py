@@ -6,8 +6,8 @@ from itertools import product
 from pytest_plannerbench.pddl import model as m
 from pytest_plannerbench.validation.arithmetic import COMPARISONS, NEGATED
 from pytest_plannerbench.validation.evaluation import DURATION
-from pytest_plannerbench.validation.explanation import Binding
-from pytest_plannerbench.validation.hybrid.terms import Gap, Guard, HasSign, Junction, Node, Term, operate
+from pytest_plannerbench.validation.explanation import Binding, show
+from pytest_plannerbench.validation.hybrid.terms import Disputed, Gap, Guard, HasSign, Junction, Node, Term, operate
 from pytest_plannerbench.validation.state import State, show_fact, undefined
 from pytest_plannerbench.validation.verdict import CannotJudge, Invalid, Undecided
 
@@ -98,7 +98,7 @@ class Grounder:
         return expression
 
     def guard(self, condition: m.Condition, binding: Binding, wanted: bool = True) -> Guard:
-        """A guard that the condition comes out as wanted. A comparison without a value comes out neither way."""
+        """A guard that the condition comes out as wanted. A comparison without a value is false."""
         match condition:
             case m.Atom():
                 return self._atom(condition, binding, wanted)
@@ -127,9 +127,8 @@ class Grounder:
             return self._unfolded(fact, wanted)
         try:
             return self.state.holds(fact) is wanted
-        except Invalid:
-            # Like the comparison without a value that it rests on.
-            return False
+        except Invalid as error:
+            return Disputed(f"the rule for {show_fact(fact)} {error}. Planners disagree on its truth")
 
     def _unfolded(self, fact: m.Fact, wanted: bool) -> Guard:
         """A derived atom as the bodies of its rules."""
@@ -152,9 +151,10 @@ class Grounder:
         try:
             left = self.term(comparison.left, binding)
             right = self.term(comparison.right, binding)
-        except Invalid:
-            # PDDL's rule: a process or event whose condition reads an undefined value does not apply.
-            return False
+        except Invalid as error:
+            if wanted:
+                return False
+            return Disputed(f"the condition {show(m.Not(comparison), binding)} {error}. Planners disagree on its truth")
         if isinstance(left, tuple | Node) or isinstance(right, tuple | Node):
             return HasSign(Gap(left, right), signs)
         return self.state.precision.sign(left - right) in signs

@@ -9,6 +9,7 @@ from msgspec import Struct
 from pytest_plannerbench.pddl.model import Fact, Number
 from pytest_plannerbench.validation.arithmetic import OPERATIONS
 from pytest_plannerbench.validation.state import State
+from pytest_plannerbench.validation.verdict import Undecided
 
 
 class Node(Struct, frozen=True, cache_hash=True):
@@ -42,8 +43,14 @@ class Junction(Struct, frozen=True):
     parts: tuple[Guard, ...]
 
 
+class Disputed(Struct, frozen=True):
+    """A negated comparison that has no value. PDDL makes it false and ENHSP true, so it must not decide anything."""
+
+    reason: str
+
+
 # A condition without negations.
-Guard = bool | HasSign | Junction
+Guard = bool | HasSign | Junction | Disputed
 # Gives a gap's sign, now or just after now; None if it has no value.
 Signs = Callable[[Gap], int | None]
 
@@ -55,6 +62,8 @@ def decide(guard: Guard, signs: Signs, deciding: list[Gap]) -> bool:
     if isinstance(guard, HasSign):
         deciding.append(guard.gap)
         return signs(guard.gap) in guard.signs
+    if isinstance(guard, Disputed):
+        raise Undecided(guard.reason)
     of_all_parts: list[Gap] = []
     for part in guard.parts:
         of_this_part: list[Gap] = []

@@ -157,6 +157,7 @@ def test_a_fluent_without_a_value_may_be_changed_while_nothing_reads_it(wait):
         ("(:event a :precondition (> (x) 0) :effect (p))", "does not make its own precondition false"),
         ("(:process p :effect (increase (x) (* #t (unset))))", "reads (unset), which is undefined"),
         ("(:process p :effect (increase (y) #t)) (:event e :precondition (> (y) 1) :effect (p))", "has no value"),
+        ("(:event e :precondition (not (= (unset) 1)) :effect (assign (unset) 1))", "Planners disagree"),
         (RISE + "(:constraints (sometime (> (x) 3)))", "other than always"),
     ],
 )
