@@ -70,7 +70,8 @@ def test_sloppy_actions_are_read(body):
 def test_lisp_before_the_definition_and_a_repeated_metric_are_read():
     text = '(in-package "PDDL") (define (problem p) (:goal ()) (:metric minimize (rate)) (:metric minimize rate))\x1a'
     read = parse_problem(text, POST)
-    assert (read.metric, read.unsupported) == (m.Metric(False, m.Fluent("rate")), ())
+    assert read.metric == m.Metric(False, m.Fluent("rate"))
+    assert read.unsupported == ()
 
 
 def test_types_may_be_cyclic_and_objects_repeated():
@@ -137,7 +138,8 @@ def test_deep_nesting_is_refused(opening, depth):
 
 def test_long_chains_of_one_operator_are_not_deep():
     read = problem(f"(:goal {'(and (open) ' * 5000}{')' * 5000}) (:metric minimize {'(+ 1 ' * 5000}1{')' * 5000})")
-    assert (len(read.goal.parts), len(read.metric.expression.operands)) == (5000, 5001)
+    assert len(read.goal.parts) == 5000
+    assert len(read.metric.expression.operands) == 5001
 
 
 def test_a_huge_file_is_refused_unread(tmp_path):

@@ -52,8 +52,12 @@ def ours(actions):
 
 def random_walk(problem, chance):
     simulator = UPSequentialSimulator(problem)
-    state, walk = simulator.get_initial_state(), []
-    while len(walk) < 15 and (options := sorted(simulator.get_applicable_actions(state), key=str)):
+    state = simulator.get_initial_state()
+    walk = []
+    while len(walk) < 15:
+        options = sorted(simulator.get_applicable_actions(state), key=str)
+        if not options:
+            break
         action, arguments = chance.choice(options)
         state = simulator.apply(state, action, arguments)
         walk.append(ActionInstance(action, arguments))

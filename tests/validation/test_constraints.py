@@ -98,5 +98,6 @@ def test_violations_are_counted(judge, sections, name, count):
 )
 def test_a_broken_constraint_is_explained(judge, constraint, fault, reason):
     verdict = judge(f"{SWITCHES} (:constraints {constraint})", "(:goal (and))", "1: (set a)\n3: (set b)")
-    assert (verdict.valid, verdict.fault) == (False, fault)
+    assert verdict.valid is False
+    assert verdict.fault == fault
     assert verdict.reason.startswith(reason)

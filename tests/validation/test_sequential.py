@@ -48,7 +48,8 @@ START = """
 )
 def test_valid(judge, plan, goal):
     verdict = judge(FARM, f"{START} (:goal {goal})", plan)
-    assert (verdict.valid, verdict.reason) == (True, "")
+    assert verdict.valid is True
+    assert verdict.reason == ""
 
 
 @pytest.mark.parametrize(
@@ -74,7 +75,9 @@ def test_valid(judge, plan, goal):
 )
 def test_a_failing_step_is_explained(judge, plan, reason):
     verdict = judge(FARM, f"{START} (:goal (and))", plan)
-    assert (verdict.valid, verdict.cost, verdict.fault) == (False, None, "step")
+    assert verdict.valid is False
+    assert verdict.cost is None
+    assert verdict.fault == "step"
     assert reason in verdict.reason
 
 
@@ -86,7 +89,8 @@ def test_the_unmet_goals_are_listed(judge):
 
 def test_a_plan_that_was_cut_short_has_a_syntax_fault(judge):
     verdict = judge(FARM, f"{START} (:goal (and))", "(trade)\n(feed a")
-    assert (verdict.valid, verdict.fault) == (False, "syntax")
+    assert verdict.valid is False
+    assert verdict.fault == "syntax"
     assert verdict.reason.startswith("plan:2: expected a step")
 
 
@@ -112,7 +116,8 @@ def test_a_condition_and_the_effect_below_it_may_name_their_variables_alike(judg
 
 def test_an_undefined_metric_is_invalid(judge):
     verdict = judge(FARM, f"{START} (:goal (and)) (:metric minimize (appetite bea))", "")
-    assert (verdict.valid, verdict.reason) == (False, "the metric reads (appetite bea), which is undefined")
+    assert verdict.valid is False
+    assert verdict.reason == "the metric reads (appetite bea), which is undefined"
 
 
 @pytest.mark.parametrize(("init", "valid"), [("(at a)", True), ("", False), ("(at a) (at b)", None)])
@@ -139,7 +144,8 @@ def test_vars_are_bound_by_the_precondition(judge, init, valid):
 )
 def test_what_cannot_be_judged_is_named(judge, domain, problem, feature):
     verdict = judge(domain, f"{problem} (:goal (and))", "")
-    assert (verdict.valid, verdict.fault) == (None, None)
+    assert verdict.valid is None
+    assert verdict.fault is None
     assert feature in verdict.reason
 
 

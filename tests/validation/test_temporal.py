@@ -47,7 +47,8 @@ INIT = "(:init (open) (clean a) (= (heat) 2) (= (spent) 0) (at 10 (not (open))) 
 )
 def test_valid(judge, plan, goal):
     verdict = judge(LAB, f"{INIT} (:goal {goal})", plan)
-    assert (verdict.valid, verdict.reason) == (True, "")
+    assert verdict.valid is True
+    assert verdict.reason == ""
 
 
 @pytest.mark.parametrize(
@@ -80,14 +81,16 @@ def test_valid(judge, plan, goal):
 )
 def test_invalid(judge, plan, reason):
     verdict = judge(LAB, f"{INIT} (:goal (and))", plan)
-    assert (verdict.valid, verdict.fault) == (False, "step")
+    assert verdict.valid is False
+    assert verdict.fault == "step"
     assert reason in verdict.reason
 
 
 @pytest.mark.parametrize(("metric", "cost"), [("", 5.5), ("(:metric minimize (+ (total-time) (heat)))", 7.5)])
 def test_later_timed_literals_do_not_change_the_cost(judge, metric, cost):
     verdict = judge(LAB, f"{INIT} (:goal (and)) {metric}", "1.5: (shine) [4]\n2: (peek)")
-    assert (verdict.cost, verdict.makespan) == (cost, 5.5)
+    assert verdict.cost == cost
+    assert verdict.makespan == 5.5
 
 
 def test_epsilon_sets_both_tolerances(judge):

@@ -63,7 +63,8 @@ def test_an_invalid_plan_exits_1(validate):
 
 def test_what_cannot_be_judged_exits_3(validate):
     code, output = validate("--json", problem="(define (problem p) (:htn) (:goal ()))")
-    assert (code, json.loads(output)["valid"]) == (3, None)
+    assert code == 3
+    assert json.loads(output)["valid"] is None
 
 
 def test_json(validate):
