@@ -11,7 +11,7 @@ import pytest
 from msgspec.structs import replace
 
 from pytest_plannerbench.common.errors import UserError
-from pytest_plannerbench.common.listing import first_few, first_lines
+from pytest_plannerbench.common.listing import first_lines
 from pytest_plannerbench.experiment.loading import absolute
 from pytest_plannerbench.experiment.pair import Pair
 from pytest_plannerbench.experiment.planner import Planner
@@ -26,7 +26,7 @@ from pytest_plannerbench.results.sandbox import PairFiles, Sandbox
 from pytest_plannerbench.running.availability import require_planners
 from pytest_plannerbench.running.cores import check_cores
 from pytest_plannerbench.running.host import crowding_warnings
-from pytest_plannerbench.running.outlook import outlook
+from pytest_plannerbench.running.outlook import hidden_programs, other_experiment, outlook
 from pytest_plannerbench.running.program_stamp import stamp_of
 from pytest_plannerbench.running.registration import register, require_writable
 from pytest_plannerbench.running.resume import Resumer, reuse_from
@@ -92,12 +92,7 @@ class Sweep(Study):
         if self._loaded.frozen:
             return []
         before = read_manifest(self.sandbox.manifest_file)
-        lines = []
-        if before and before.name and before.name != self.manifest.name:
-            lines.append(
-                f"warning: {self.sandbox.root} holds another experiment, '{before.name}'. Its results are kept, "
-                "and leave the reports until it is run with --skip-existing."
-            )
+        lines = other_experiment(self.sandbox, before, self.manifest)
         has_results = {tag for tag in self.manifest.expected if os.path.isdir(self._folder_of(tag))}
         if self.resumes and before and before.expected.keys() - self.manifest.expected.keys():
             # A planner without results may be one that has been renamed.
@@ -108,7 +103,7 @@ class Sweep(Study):
         pairs = [pair for pair in self.manifest.pairs() if pair.planner.tag in has_results]
         found = outlook(self.sandbox, pairs, self._resumer, self._fingerprint, resumes=self.resumes)
         self._recoverable += found.recoverable
-        return lines + found.lines + (self._hidden_programs(found.replayed) if self.resumes else [])
+        return lines + found.lines + (hidden_programs(self._loaded.programs, found.replayed) if self.resumes else [])
 
     def _folder_of(self, tag: str) -> str:
         return os.path.dirname(self.sandbox.files(tag, "any").result)
@@ -124,19 +119,6 @@ class Sweep(Study):
             for old in before.planners
             if old.tag in today
         )
-
-    def _hidden_programs(self, tags: set[str]) -> list[str]:
-        hidden = [
-            f"{tag} ({stamp.hidden_by})"
-            for tag, stamp in self._loaded.programs.items()
-            if stamp.hidden_by and tag in tags
-        ]
-        if not hidden:
-            return []
-        return [
-            f"note: the real program of {first_few(hidden, 5)} cannot be seen, so stored results are replayed even "
-            'if it has changed. List its files under "fingerprint-files".'
-        ]
 
     def cases(self) -> list[Case]:
         groups = {planner.tag: _group_of(planner) for planner in self.manifest.planners}

@@ -1,13 +1,16 @@
 """What a session will do to the results that its sandbox holds, worked out before it begins."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from typing import NamedTuple
 
+from pytest_plannerbench.common.listing import first_few
 from pytest_plannerbench.experiment.pair import Pair
 from pytest_plannerbench.results import history
+from pytest_plannerbench.results.manifest import Manifest
 from pytest_plannerbench.results.result import Fingerprint, Result, described
 from pytest_plannerbench.results.sandbox import Sandbox
+from pytest_plannerbench.running.program_stamp import ProgramStamp
 from pytest_plannerbench.running.resume import Resumer
 from pytest_plannerbench.running.task_guard import change_of
 
@@ -66,3 +69,26 @@ def _why(changes: list[str], standing: Result, expected: Fingerprint) -> str:
     of_the_run = [part for part in changes if part != "validation" and not (part == "planner" and same_arguments)]
     text = described(of_the_run or changes)
     return f"{text} (from {standing.limits})" if "limits" in changes else text
+
+
+def other_experiment(sandbox: Sandbox, before: Manifest | None, today: Manifest) -> list[str]:
+    """A warning if the sandbox was last used by an experiment of another name."""
+    if before is None or not before.name or before.name == today.name:
+        return []
+    return [
+        f"warning: {sandbox.root} holds another experiment, '{before.name}'. Its results are kept, "
+        "and leave the reports until it is run with --skip-existing."
+    ]
+
+
+def hidden_programs(programs: Mapping[str, ProgramStamp | None], tags: set[str]) -> list[str]:
+    """One note for those of these planners whose real program cannot be seen."""
+    hidden = [
+        f"{tag} ({stamp.hidden_by})" for tag, stamp in programs.items() if tag in tags and stamp and stamp.hidden_by
+    ]
+    if not hidden:
+        return []
+    return [
+        f"note: the real program of {first_few(hidden, 5)} cannot be seen, so stored results are replayed even "
+        'if it has changed. List its files under "fingerprint-files".'
+    ]

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Collection, Iterable
+from pathlib import Path
 from typing import Any
 
 from msgspec.structs import force_setattr
@@ -10,6 +11,7 @@ from msgspec.structs import force_setattr
 from pytest_plannerbench.common.files import is_litter, read_text, write_atomically
 from pytest_plannerbench.results.manifest import Manifest
 from pytest_plannerbench.results.result import Result
+from pytest_plannerbench.results.row import Row
 from pytest_plannerbench.results.sandbox import Sandbox
 from pytest_plannerbench.results.status import Status
 from pytest_plannerbench.results.verdict import PlanVerdict
@@ -89,3 +91,12 @@ def store_verdict(path: str, verdict: PlanVerdict) -> None:
     values["metrics"] |= {"validated": verdict.valid, "plan-cost": verdict.cost, "maximize": verdict.maximize}
     values["reason"] = verdict.reason or None
     write_atomically(path, json.dumps(values, indent=1))
+
+
+def error_files(sandbox: Sandbox) -> list[Path]:
+    """Its tracebacks, whose names do not tell which result each belongs to."""
+    return [path for path in sandbox.errors_dir.glob("*") if path.is_file() and not is_litter(path.name)]
+
+
+def is_its_row(row: Row) -> bool:
+    return row.imported_from == TOOLKIT

@@ -71,7 +71,7 @@ class _Builder:
         assert planner.source
         name = without_login(planner.source.git)
         if name not in self._repositories:
-            repository = open_repository(planner.source, self._build_dir(), self._say, refresh=self._refresh)
+            repository = open_repository(planner.source, build_dir(self._settings), self._say, refresh=self._refresh)
             self._repositories[name] = repository
         return self._repositories[name]
 
@@ -82,7 +82,7 @@ class _Builder:
         repository = self.repository(planner)
         with _naming(planner):
             commit = planner.source.commit or self._commit_of(planner)
-            checkout = Build(planner, commit, self._build_dir()).finished_checkout()
+            checkout = Build(planner, commit, build_dir(self._settings)).finished_checkout()
         directory = str(checkout) if checkout else None
         return replace(planner, source=replace(planner.source, git=repository.name, commit=commit, directory=directory))
 
@@ -92,7 +92,7 @@ class _Builder:
             return planner
         assert planner.source.commit
         with _naming(planner):
-            build = Build(planner, planner.source.commit, self._build_dir())
+            build = Build(planner, planner.source.commit, build_dir(self._settings))
             checkout = build.finish(self.repository(planner), self._say)
         return replace(planner, source=replace(planner.source, directory=str(checkout)))
 
@@ -107,17 +107,20 @@ class _Builder:
         if (repository, revision) not in self._commits:
             # A full hash that is built needs no repository at all.
             is_built = (
-                _FULL_HASH.fullmatch(revision) and Build(planner, revision, self._build_dir()).finished_checkout()
+                _FULL_HASH.fullmatch(revision)
+                and Build(planner, revision, build_dir(self._settings)).finished_checkout()
             )
             self._commits[repository, revision] = revision if is_built else repository.commit_of(revision)
         return self._commits[repository, revision]
 
-    def _build_dir(self) -> Path:
-        if self._settings.build_dir:
-            return Path(self._settings.build_dir)
-        import platformdirs
 
-        return platformdirs.user_cache_path("plannerbench")
+def build_dir(settings: Settings) -> Path:
+    """The folder in which builds are kept."""
+    if settings.build_dir:
+        return Path(settings.build_dir)
+    import platformdirs
+
+    return platformdirs.user_cache_path("plannerbench")
 
 
 @contextmanager
