@@ -66,6 +66,10 @@ def main(argv: Sequence[str] | None = None) -> int:
     except UserError as error:
         print(f"plannerbench: error: {error}", file=sys.stderr)
         return 2
+    except MemoryError:
+        # Not Python's 1, which several commands give for a plan or a claim that is wrong.
+        print("plannerbench: error: out of memory. Raise the limit, or use a larger machine.", file=sys.stderr)
+        return 2
     except KeyboardInterrupt:
         print("plannerbench: interrupted", file=sys.stderr)
         return 130
