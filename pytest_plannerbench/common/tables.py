@@ -3,7 +3,7 @@
 import csv
 import io
 import unicodedata
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from types import NoneType
 
 import msgspec
@@ -165,24 +165,40 @@ def csv_text(records: Iterable[Sequence[object]]) -> str:
     return text.getvalue()
 
 
-def csv_of_columns(columns: Mapping[str, Sequence[object]]) -> str:
-    """The same for long columns, given by name, in a third of the time that the csv module takes for their cells."""
-    lines = map(",".join, zip(*map(_fields, columns.values()), strict=True))
-    return csv_text([list(columns)]) + "\n".join([*lines, ""])
+def csv_of_columns(header: Sequence[str], blocks: Iterable[Iterable[Sequence[object]]]) -> bytes:
+    """The same for a long file, in a third of the time that the csv module takes for its cells.
+
+    Each block is some of its lines, given column by column.
+    """
+    texts = _Texts()
+    pieces = [csv_text([header]).encode(errors="backslashreplace")]
+    for columns in blocks:
+        lines = map(",".join, zip(*(_fields(values, texts) for values in columns), strict=True))
+        pieces.append("\n".join([*lines, ""]).encode(errors="backslashreplace"))
+    return b"".join(pieces)
 
 
-def _fields(values: Sequence[object]) -> Sequence[str]:
-    """A column as it stands in the file. A text that repeats is worked out once."""
+class _Texts(dict[object, str]):
+    """Gives each text as it stands in a CSV file, and works out only once one that repeats."""
+
+    def __missing__(self, text: object) -> str:
+        field = self[text] = _field(text)
+        return field
+
+
+def _fields(values: Sequence[object], texts: _Texts) -> Iterable[str]:
+    """A column as it stands in the file."""
     kinds = set(map(type, values)) - {NoneType}
+    if not kinds:
+        return [""] * len(values)
     if kinds <= {int, float}:
         numbers = msgspec.json.encode(values).decode()[1:-1]
         # JSON spells a number as Python does, unless it is very large or very small.
-        if values and "e" not in numbers and "0.0000" not in numbers:
+        if "e" not in numbers and "0.0000" not in numbers:
             return numbers.replace("null", "").split(",")
     elif kinds in ({str}, {bool}):
-        fields = {value: _field(value) for value in set(values)}
-        return list(map(fields.__getitem__, values))
-    return list(map(_field, values))
+        return map(texts.__getitem__, values)
+    return map(_field, values)
 
 
 def _field(value: object) -> str:

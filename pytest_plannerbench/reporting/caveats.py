@@ -20,7 +20,7 @@ def caveats(evaluation: Evaluation, names: Mapping[str, str] | None = None) -> l
     """The sentences that hold for these runs. `names` has what some planners are called in place of their tags."""
     names = names or {}
     missing = Status.MISSING
-    finished = [run for run in evaluation.runs if run.status is not missing]
+    finished = [run for run in evaluation.runs if run.status is not missing] if evaluation.faults else evaluation.runs
     imported = [run for run in finished if run.imported_from]
     sentences = [
         *evaluation.contents.caveats,
@@ -73,7 +73,7 @@ def _validation(evaluation: Evaluation) -> str | None:
 def _imports(imported: list[Row], finished: int, names: Mapping[str, str]) -> list[str]:
     """pyPMTEvalToolkit validated its plans, and one that it did not is not SOLVED."""
     sentences = []
-    for tool in sorted({run.imported_from or "" for run in imported} - {TOOLKIT}):
+    for tool in sorted(set(map(attrgetter("imported_from"), imported)) - {TOOLKIT}):
         runs = [run for run in imported if run.imported_from == tool]
         if len(runs) == finished:
             sentences.append(f"The results are imported from {tool}, and their plans are not validated here.")

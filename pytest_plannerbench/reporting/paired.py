@@ -4,6 +4,7 @@ import math
 import operator
 from itertools import combinations
 
+import msgspec
 from msgspec.structs import replace
 
 from pytest_plannerbench.common.progress import with_progress
@@ -42,14 +43,14 @@ class PairedTest(Numbers, frozen=True):
     domain_p_value_holm: float = 1.0
 
 
-class _InDomain:
-    """One planner's results in one domain. A MISSING pair is left out: it is not known to be unsolved."""
+class _InDomain(msgspec.Struct, frozen=True):
+    """One planner's results in one domain."""
 
-    def __init__(self) -> None:
-        self.known: set[str] = set()
-        self.solved: set[str] = set()
-        # By task id.
-        self.log_seconds: dict[str, float] = {}
+    # The tasks for which it has a result, and those that it solved. A MISSING pair is not known to be unsolved.
+    known: set[str]
+    solved: set[str]
+    # For each task of the domain in turn; None where it has no time.
+    log_seconds: list[float | None]
 
 
 def paired_tests(evaluation: Evaluation) -> list[PairedTest]:
@@ -73,16 +74,14 @@ def paired_tests(evaluation: Evaluation) -> list[PairedTest]:
 
 def _by_domain(evaluation: Evaluation, tag: str) -> dict[Domain, _InDomain]:
     pairs, solved = evaluation.attempted[tag], evaluation.solved[tag]
-    missing = {run.task.task_id for run in evaluation.faults if run.planner == tag}
-    missing = {task_id for task_id in missing if pairs[task_id].status is Status.MISSING}
+    faulty = {run.task.task_id for run in evaluation.faults if run.planner == tag}
+    missing = {task_id for task_id in faulty if pairs[task_id].status is Status.MISSING}
     seconds = {task_id: pair.plan_seconds for task_id, pair in solved.items() if pair.plan_seconds is not None}
     logs = dict(zip(seconds, log_seconds(seconds.values()), strict=True))
     found = {}
     for domain, task_ids in evaluation.tasks_in.items():
-        found[domain] = own = _InDomain()
-        own.known = set(filter(pairs.__contains__, task_ids)) - missing
-        own.solved = set(filter(solved.__contains__, task_ids))
-        own.log_seconds = {task_id: logs[task_id] for task_id in task_ids if task_id in logs}
+        known = (pairs.keys() & task_ids) - missing
+        found[domain] = _InDomain(known, solved.keys() & task_ids, list(map(logs.get, task_ids)))
     return found
 
 
@@ -117,8 +116,8 @@ def _test(a: str, b: str, domains: list[tuple[_InDomain, _InDomain]]) -> PairedT
 
 
 def _log_ratios(of_a: _InDomain, of_b: _InDomain) -> list[float]:
-    others = of_b.log_seconds
-    return [value - others[task_id] for task_id, value in of_a.log_seconds.items() if task_id in others]
+    both = zip(of_a.log_seconds, of_b.log_seconds, strict=True)
+    return [first - second for first, second in both if first is not None and second is not None]
 
 
 def _exponentiated(ends: _Interval) -> _Interval:

@@ -55,8 +55,8 @@ def domain_interval(sums: Sequence[float], sizes: Sequence[int]) -> tuple[float,
 
     ordered = numpy.array(sorted(zip(sums, sizes, strict=True)), dtype=float)
     # Unlike `@`, einsum starts no threads, and adds in the same order on any number of cores.
-    totals = numpy.einsum("ik,jk->ji", _draws(len(sums), RESAMPLES), numpy.ascontiguousarray(ordered.T))
-    return _middle((totals[0] / totals[1]).tolist())
+    totals = numpy.einsum("ik,jk->ji", _draws(len(sums)), numpy.ascontiguousarray(ordered.T))
+    return _middle(numpy.sort(totals[0] / totals[1]).tolist())
 
 
 def bootstrap_interval(values: Sequence[float]) -> tuple[float, float] | None:
@@ -94,19 +94,21 @@ def _resampled_means_of_many(values: Sequence[float]) -> list[float]:
     import numpy
 
     draws, shuffles = _draws_and_shuffles(len(values))
-    sums = numpy.einsum("ik,jk->ij", draws, numpy.sort(values).astype(float)[shuffles])
-    means: list[float] = (sums / len(values)).ravel().tolist()
+    sums = numpy.einsum("ik,jk->ij", draws, numpy.sort(numpy.array(values, dtype=float)).take(shuffles))
+    means: list[float] = numpy.sort(sums.ravel() / len(values)).tolist()
     return means
 
 
 @functools.lru_cache(maxsize=2)
-def _draws(count: int, resamples: int) -> Any:
+def _draws(count: int) -> Any:
     """For each resample, how often it draws each of `count` values."""
     import numpy
 
-    picks = numpy.random.default_rng(_SEED).integers(count, size=(resamples, count))
-    places = picks + count * numpy.arange(resamples)[:, None]
-    return numpy.bincount(places.ravel(), minlength=resamples * count).reshape(resamples, count).astype(float)
+    chance = numpy.random.default_rng(_SEED)
+    draws = numpy.empty((RESAMPLES, count))
+    for resample, picks in enumerate(chance.integers(count, size=(RESAMPLES, count), dtype=numpy.int32)):
+        draws[resample] = numpy.bincount(picks, minlength=count)
+    return draws
 
 
 @functools.lru_cache(maxsize=1)

@@ -258,4 +258,6 @@ def test_a_grid_s_axes_are_columns_and_a_plain_sweep_gets_none_of_the_occasional
 @settings(derandomize=True, max_examples=60, deadline=None)
 def test_columns_are_written_as_the_csv_module_writes_rows(numbers, text, flag):
     columns = {"a": numbers, "b": [text] * len(numbers), "c": [flag, *numbers[1:]]}
-    assert csv_of_columns(columns) == csv_text([list(columns), *zip(*columns.values(), strict=True)])
+    assert csv_of_columns(list(columns), [columns.values()]).decode() == csv_text(
+        [list(columns), *zip(*columns.values(), strict=True)]
+    )
