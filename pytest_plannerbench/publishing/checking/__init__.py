@@ -1,0 +1,1 @@
+"""Checks a bundle, which is not trusted."""
