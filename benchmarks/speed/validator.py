@@ -38,6 +38,8 @@ KINDS = {
         + GO.format(condition="(near ?t)", effect=""),
         "",
     ),
+    # No step comes twice here, so none can share another's work.
+    "distinct": ("", "", GO.format(condition="", effect="").replace("(next ?s ?t)", "(not (= ?s ?t))"), ""),
     "temporal": (
         ":durative-actions",
         "",
@@ -56,16 +58,26 @@ print(1000 * min(timeit.repeat(run, "import gc; gc.enable()", number=1, repeat=i
 """
 
 
+def distinct_route(steps: int) -> list[int]:
+    """Goes round a ring of prime length, with a longer stride in each round."""
+    length = 1009
+    route = [0]
+    for step in range(steps):
+        route.append((route[-1] + 1 + step // length) % length)
+    return route
+
+
 def write_task(folder: Path, kind: str, steps: int) -> list[str]:
     requirements, predicates, rest, values = KINDS[kind]
-    stops = " ".join(f"s{n}" for n in range(STOPS))
+    route = distinct_route(steps) if kind == "distinct" else [n % STOPS for n in range(steps + 1)]
+    stops = " ".join(f"s{n}" for n in range(max(*route, STOPS - 1) + 1))
     ring = " ".join(f"(next s{n} s{(n + 1) % STOPS})" for n in range(STOPS))
     line = "{time}: (go s{0} s{1}) [1.5]\n" if kind == "temporal" else "(go s{0} s{1})\n"
     texts = {
         "domain.pddl": DOMAIN.format(requirements=requirements, predicates=predicates, rest=rest),
         "problem.pddl": f"(define (problem tour) (:domain ring) (:objects {stops} - stop)"
         f" (:init (at s0) {ring} {values}) (:goal (seen s0)))",
-        "plan": "".join(line.format(n % STOPS, (n + 1) % STOPS, time=f"{n * 1.51:.2f}") for n in range(steps)),
+        "plan": "".join(line.format(route[n], route[n + 1], time=f"{n * 1.51:.2f}") for n in range(steps)),
     }
     for name, text in texts.items():
         (folder / name).write_text(text)

@@ -98,10 +98,11 @@ class Execution:
         for bound, value in snap.bounds:
             self._check_duration(use, bound, value(call.env))
         changes = snap.changes(call.env)
-        if snap.is_fixed and snap is call.schema.start:
-            call.start_changes = changes
-        elif snap.is_fixed:
-            call.end_changes = changes
+        if call.is_repeated and snap.is_fixed:
+            if snap is call.schema.start:
+                call.start_changes = changes
+            else:
+                call.end_changes = changes
         return changes
 
     def _check_duration(self, use: Use, bound: m.DurationBound, wanted: m.Number) -> None:

@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from functools import cached_property
 
+from msgspec import Struct
+
 from pytest_plannerbench.pddl import model as m
 from pytest_plannerbench.pddl.hierarchy import Hierarchy
 from pytest_plannerbench.validation.arithmetic import OPERATIONS, Precision
@@ -20,16 +22,13 @@ def undefined(fluent: m.Fact) -> Invalid:
     return Invalid(f"reads {show_fact(fluent)}, which is undefined", "undefined-value")
 
 
-class Changes:
+class Changes(Struct, eq=False):
     """What one event does, worked out before any of it is applied."""
 
-    __slots__ = ("adds", "deletes", "updates")
-
-    def __init__(self) -> None:
-        self.adds: list[m.Fact] = []
-        self.deletes: list[m.Fact] = []
-        # The operator, such as "increase", the fluent and the amount.
-        self.updates: list[tuple[str, m.Fact, m.Number]] = []
+    adds: list[m.Fact] = []
+    deletes: list[m.Fact] = []
+    # The operator, such as "increase", the fluent and the amount.
+    updates: list[tuple[str, m.Fact, m.Number]] = []
 
 
 class State:

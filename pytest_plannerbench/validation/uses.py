@@ -24,7 +24,8 @@ class Call(Struct, eq=False):
 
     schema: Schema
     env: Env
-    # What its start and its end do, once that is known for a snap that `is_fixed`.
+    is_repeated: bool = False
+    # What its start and its end do, once that is known for a repeated call and a snap that `is_fixed`.
     start_changes: Changes | None = None
     end_changes: Changes | None = None
     # Whether its invariant reads nothing that changes, and has been found to hold.
@@ -59,18 +60,24 @@ Event = tuple[Use, Snap]
 
 def plan_uses(state: State, steps: list[Step]) -> list[Use]:
     """Raises `Invalid` for the first step that names no action of the task, or does not fit it."""
-    schemas: dict[str, Schema] = {}
-    calls: dict[object, Call] = {}
+    # For each action that is used, its schema and its calls.
+    known: dict[str, tuple[Schema, dict[object, Call]]] = {}
     uses = []
     for number, step in enumerate(steps, 1):
-        # A pair of integers is hashed far faster than a fraction.
-        duration = None if step.duration is None else step.duration.as_integer_ratio()
-        key = step.name, step.args, duration
-        call = calls.get(key)
         try:
+            if step.name not in known:
+                known[step.name] = _schema(state, step.name), {}
+            schema, calls = known[step.name]
+            # A pair of integers is hashed far faster than a fraction.
+            key = step.args if step.duration is None else (step.args, step.duration.as_integer_ratio())
+            call = calls.get(key)
             if call is None:
-                call = _new_call(state, schemas, step, is_last=number == len(steps))
+                call = Call(schema, schema.environment(step.args, step.duration))
                 calls[key] = call
+                if schema.end:
+                    _require_duration(step, is_last=number == len(steps))
+            else:
+                call.is_repeated = True
             if step.time is not None and step.time.numerator < 0:
                 raise Invalid("its time is negative", "bad-time")
         except Invalid as error:
@@ -79,21 +86,19 @@ def plan_uses(state: State, steps: list[Step]) -> list[Use]:
     return uses
 
 
-def _new_call(state: State, schemas: dict[str, Schema], step: Step, is_last: bool) -> Call:
-    if step.name not in schemas:
-        actions = state.domain.actions
-        if step.name not in actions:
-            raise Invalid(f"there is no action '{step.name}'. {suggest(step.name[:100], actions)}", "unknown-action")
-        schemas[step.name] = Schema(state, actions[step.name])
-    schema = schemas[step.name]
-    call = Call(schema, schema.environment(step.args, step.duration))
-    if schema.end:
-        if step.duration is None:
-            # On the last line, this is what a file that was cut short looks like.
-            raise Invalid("its duration is missing", "duration", "syntax" if is_last else "step")
-        if step.duration.numerator < 0:
-            raise Invalid("its duration is negative", "duration")
-    return call
+def _schema(state: State, name: str) -> Schema:
+    actions = state.domain.actions
+    if name not in actions:
+        raise Invalid(f"there is no action '{name}'. {suggest(name[:100], actions)}", "unknown-action")
+    return Schema(state, actions[name])
+
+
+def _require_duration(step: Step, is_last: bool) -> None:
+    if step.duration is None:
+        # On the last line, this is what a file that was cut short looks like.
+        raise Invalid("its duration is missing", "duration", "syntax" if is_last else "step")
+    if step.duration.numerator < 0:
+        raise Invalid("its duration is negative", "duration")
 
 
 def timed_literal(state: State, change: m.TimedChange) -> Use:

@@ -6,7 +6,10 @@ from pytest_plannerbench.pddl.numbers import NUMBER, parse_number
 from pytest_plannerbench.pddl.plans import grammar
 from pytest_plannerbench.pddl.plans.model import Step
 
-_CALL = re.compile(rf" *+\(([^()\[\];:]++)\)(?: *+\[({NUMBER})\])?\s*+")
+_CALL = rf" *+\( *+(?!{grammar.PLAN_END}|{grammar.WAITING})[^\s()\[\];:][^\n()\[\];:]*+\)"
+_NO_STEP = r";[^\n]*+|\r?+"
+_UNSTAMPED = re.compile(rf"(?:(?:{_CALL}\r?+|{_NO_STEP})(?:\n|\Z))*+")
+_STAMPED_CALL = re.compile(rf"({_CALL})(?: *+\[({NUMBER})\])?\s*+")
 
 
 def read_tidy(text: str) -> list[Step] | None:
@@ -14,40 +17,41 @@ def read_tidy(text: str) -> list[Step] | None:
 
     Blank lines and lines of comment may stand between them. A call that repeats is read only once.
     """
-    lines = [line for line in text.split("\n") if line and line[0] != ";"]
+    lines = [line for line in text.split("\n") if line not in ("", "\r") and line[0] != ";"]
     if lines and ":" in lines[0]:
         return _stamped_steps(lines)
-    calls: dict[str, Step] = {}
-    for line in set(lines):
-        call = _call(line)
-        if call is None:
-            return None
-        calls[line] = call
-    return [calls[line] for line in lines]
+    if not _UNSTAMPED.fullmatch(text):
+        return None
+    known: dict[str, Step] = {}
+    steps = []
+    for line in lines:
+        step = known.get(line)
+        if step is None:
+            words = line.strip("() \r").split()
+            step = Step(words.pop(0), tuple(words))
+            known[line] = step
+        steps.append(step)
+    return steps
 
 
 def _stamped_steps(lines: list[str]) -> list[Step] | None:
-    calls: dict[str, Step] = {}
+    known: dict[str, Step] = {}
     steps = []
     for line in lines:
         stamp, _, rest = line.partition(":")
         time = parse_number(stamp)
-        call = calls.get(rest) or _call(rest)
-        if time is None or call is None:
+        if time is None:
             return None
-        calls[rest] = call
-        steps.append(Step(call.name, call.args, time, call.duration))
+        step = known.get(rest)
+        if step is None:
+            match = _STAMPED_CALL.fullmatch(rest)
+            if match is None:
+                return None
+            call, bracket = match.groups()
+            words = call.strip("() ").split()
+            step = Step(words.pop(0), tuple(words), time, parse_number(bracket) if bracket else None)
+            known[rest] = step
+        else:
+            step = Step(step.name, step.args, time, step.duration)
+        steps.append(step)
     return steps
-
-
-def _call(text: str) -> Step | None:
-    """The step in `(move a b)` or `(move a b) [2]`, or None if the text is anything else."""
-    match = _CALL.fullmatch(text)
-    if match is None:
-        return None
-    call, bracket = match.groups()
-    words = call.split()
-    if not words or words[0] in (grammar.PLAN_END, grammar.WAITING):
-        return None
-    duration = parse_number(bracket) if bracket else None
-    return Step(words[0], tuple(words[1:]), None, duration)
