@@ -10,8 +10,11 @@ from collections import Counter
 
 from pytest_plannerbench.cli.task_options import add_task_arguments, task_overrides
 from pytest_plannerbench.cluster.generation import Generation, Request, generate
-from pytest_plannerbench.cluster.slurm import job_resources
+from pytest_plannerbench.cluster.slurm import job_resources, memory_directive
 from pytest_plannerbench.experiment.loading import Experiment, absolute, load_experiment
+from pytest_plannerbench.experiment.size import describe_size
+from pytest_plannerbench.reporting.views.check import check_views
+from pytest_plannerbench.running.resume import reuse_from
 
 EXAMPLE = "plannerbench generate --exp-dir experiment --skip-existing && bash experiment/sandbox/slurm/submit_all.sh"
 
@@ -22,7 +25,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--sandbox-dir", metavar="DIR", help="where scripts and results go (default: <exp-dir>/sandbox)")
     add("--venv-dir", type=_place, metavar="DIR", help="the virtualenv that the jobs activate (default: this one)")
     add("--apptainer-image", type=_place, metavar="IMAGE", help="run the jobs in this image instead")
-    add("--skip-existing", action="store_true", help="leave out the pairs that have a finished, current result")
+    add("--skip-existing", action="store_true", help="leave out the runs that the sandbox holds already")
+    add("--reuse", action="store_true", help="--skip-existing that also keeps results across a change of limits")
+    add(
+        "--reuse-from",
+        action="append",
+        default=[],
+        metavar="SANDBOX",
+        help="--reuse that also copies equal runs from this sandbox; may be repeated",
+    )
+    add("--skip-queued", action="store_true", help="--skip-existing that also leaves out what is in Slurm's queue")
     add("--per-task-scripts", action="store_true", help="also write one .sbatch a pair, for sites without arrays")
     add("--no-validate", action="store_true", help="count plans without checking them; every table says so")
     add("--local-jobs", type=int, default=4, metavar="N", help="run_local.sh's pairs at a time (default: 4)")
@@ -30,7 +42,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def _place(text: str) -> str:
-    """An image may be a URL, and a script's unset variable means none."""
+    """An absolute path. An image may be a URL, and a script's unset variable means none."""
     return text if not text or "://" in text else absolute(text)
 
 
@@ -41,33 +53,64 @@ def run(options: argparse.Namespace) -> int:
         sandbox_dir=options.sandbox_dir,
         validate=not options.no_validate,
     )
-    generation = generate(experiment, Request(**{name: getattr(options, name) for name in Request._fields}))
-    for note in generation.notes:
-        print(f"note: {note}", file=sys.stderr)
-    print(_summary(experiment, generation))
+    check_views(experiment)
+    reuse = reuse_from([absolute(path) for path in options.reuse_from], across_limits=options.reuse)
+    request = Request(
+        venv_dir=options.venv_dir,
+        apptainer_image=options.apptainer_image,
+        skip_existing=options.skip_existing or options.skip_queued or reuse.across_limits,
+        skip_queued=options.skip_queued,
+        reuse=reuse,
+        per_task_scripts=options.per_task_scripts,
+        local_jobs=options.local_jobs,
+    )
+    for note in experiment.notes:
+        _say(f"note: {note}")
+    print(_summary(experiment, generate(experiment, request, _say)))
     return 0
 
 
+def _say(line: str) -> None:
+    print(line, file=sys.stderr, flush=True)
+
+
 def _summary(experiment: Experiment, generation: Generation) -> str:
-    limits, to_run, finished = experiment.settings.limits, generation.to_run, generation.finished
-    tracks = ", ".join(f"{n} {track}" for track, n in sorted(Counter(t.track for t in experiment.tasks).items()))
-    width = max(len(planner.tag) for planner in experiment.planners)
-    planners = (
-        f"{p.tag:<{width}}  {to_run[p.tag]:>6} to run" + (f", {finished[p.tag]} finished" if finished else "")
-        for p in experiment.planners
-    )
-    needs = job_resources(generation.pairs_per_job, experiment.settings)
+    settings = experiment.settings
+    by_track = Counter(task.track for task in experiment.tasks)
+    tracks = ", ".join(f"{count} {track}" for track, count in sorted(by_track.items()))
     rows = {
         "Sandbox": experiment.sandbox_dir,
         "Tasks": f"{len(experiment.tasks)} ({tracks})",
-        "Limits": f"{limits} a run",
-        "Planners": f"\n{'':<13}".join(planners),
-        "Slurm": f"{len(generation.arrays)} array(s) and a report job; an element has up to "
-        f"{generation.pairs_per_job} pair(s), --time={needs.time}, --mem={needs.memory_mb}M"
-        if to_run
-        else "only the report job: every pair has a result",
-        "Run here": f"bash {shlex.quote(str(generation.local_script))}",
-        "Job by job": generation.per_task_script and f"bash {shlex.quote(str(generation.per_task_script))}",
-        "Submit": f"bash {shlex.quote(str(generation.submit_script))}",
+        "Limits": f"{settings.limits} a run",
+        "Planners": f"\n{'':<13}".join(_planner_lines(experiment, generation)),
     }
-    return "\n".join(f"{label:<13}{text}" for label, text in rows.items() if text)
+    if generation.to_run:
+        needs = job_resources(generation.pairs_per_job, settings)
+        memory = memory_directive(settings.slurm)
+        memory = f"your {memory} in place of {needs.memory_mb}M" if memory else f"--mem={needs.memory_mb}M"
+        rows["Size"] = describe_size(generation.to_run, settings, cpus=needs.cpus)
+        rows["Slurm"] = (
+            f"{len(generation.arrays)} array(s) and a report job; an element has up to "
+            f"{generation.pairs_per_job} pair(s), --time={needs.time}, {memory}"
+        )
+    else:
+        rows["Slurm"] = "only the report job: every pair has a result" + (" or is queued" if generation.queued else "")
+    rows["Run here"] = f"bash {shlex.quote(str(generation.local_script))}"
+    if generation.per_task_script:
+        rows["Job by job"] = f"bash {shlex.quote(str(generation.per_task_script))}"
+    rows["Submit"] = f"bash {shlex.quote(str(generation.submit_script))}"
+    return "\n".join(f"{label:<13}{text}" for label, text in rows.items())
+
+
+def _planner_lines(experiment: Experiment, generation: Generation) -> list[str]:
+    to_run = Counter(pair.planner.tag for pair in generation.to_run)
+    width = max(len(planner.tag) for planner in experiment.planners)
+    lines = []
+    for planner in experiment.planners:
+        line = f"{planner.tag:<{width}}  {to_run[planner.tag]:>6} to run"
+        if generation.finished:
+            line += f", {generation.finished[planner.tag]} finished"
+        if generation.queued:
+            line += f", {generation.queued[planner.tag]} queued"
+        lines.append(line)
+    return lines

@@ -1,13 +1,14 @@
-"""Join sandboxes, such as those of a CI matrix, with their logs and errors.
+"""Join sandboxes, such as those of a CI matrix, with their logs, errors and history.
 
 Nothing is written if they differ in limits, validation, a planner, a task or the outcome of a run.
+Two revisions of one planner stand side by side, as TAG@COMMIT.
 """
 
 import argparse
 import shlex
 import sys
 
-from pytest_plannerbench.cluster.merging import merge
+from pytest_plannerbench.cluster.merging.merge import merge
 from pytest_plannerbench.experiment.loading import absolute
 from pytest_plannerbench.results.sandbox import Sandbox
 

@@ -18,16 +18,22 @@ from pytest_plannerbench.results.manifest import MANIFEST_FILE, Manifest, read_m
 from pytest_plannerbench.results.sandbox import Sandbox
 
 _INI_FILE = "pytest.ini"
+_JOBS_FOLDER = "jobs"
+
+# A planner's tag, a task's id and a repetition.
+RunName = tuple[str, str, int]
 
 
 class FrozenJob(NamedTuple):
+    """A folder in `jobs/`, and the runs that it lists."""
+
     directory: Path
     pairs: Sequence[Pair]
     # The experiment, if it has a conftest.py.
     hooks_dir: str | None
 
     def pytest_arguments(self, sandbox: Sandbox) -> list[str]:
-        """With its own ini file, no configuration and no conftest.py above the job or the experiment has a say."""
+        """The options that run it. With its own ini file, no configuration above it has a say."""
         return [
             f"--exp-dir={self.directory}",
             f"--sandbox-dir={sandbox.root}",
@@ -39,11 +45,11 @@ class FrozenJob(NamedTuple):
 
 
 def freeze(sandbox: Sandbox, name: str, manifest: Manifest, pairs: Sequence[Pair]) -> FrozenJob:
-    """The folder is named after its content, so generating again either finds it as it is or makes another."""
+    """Write a job's folder. It is named after its content, so generating again never changes one."""
     content = msgspec.json.encode(_with_only(manifest, pairs))
     hooks_dir = _hooks_dir(manifest)
     digest = hashlib.sha256(content + os.fsencode(hooks_dir or "")).hexdigest()[:12]
-    directory = sandbox.root / "jobs" / f"{name}-{digest}"
+    directory = sandbox.root / _JOBS_FOLDER / f"{name}-{digest}"
     if not (directory / MANIFEST_FILE).is_file():
         write_atomically(directory / _INI_FILE, "[pytest]\n")
         if hooks_dir:
@@ -55,20 +61,35 @@ def freeze(sandbox: Sandbox, name: str, manifest: Manifest, pairs: Sequence[Pair
 
 def _with_only(manifest: Manifest, pairs: Sequence[Pair]) -> Manifest:
     planners = {pair.planner.tag: pair.planner for pair in pairs}
+    tasks = {pair.task.task_id: pair.task for pair in pairs}
+    task_ids: dict[str, dict[str, None]] = {tag: {} for tag in planners}
+    for pair in pairs:
+        task_ids[pair.planner.tag][pair.task.task_id] = None
     return replace(
         manifest,
         planners=list(planners.values()),
-        tasks=list({pair.task.task_id: pair.task for pair in pairs}.values()),
-        expected={tag: list({p.task.task_id: None for p in pairs if p.planner.tag == tag}) for tag in planners},
+        tasks=list(tasks.values()),
+        expected={tag: list(ids) for tag, ids in task_ids.items()},
         digests=None,
-        runs=[(pair.planner.tag, pair.task.task_id, pair.repetition) for pair in pairs],
+        runs=[run_name(pair) for pair in pairs],
     )
 
 
 def _hooks_dir(manifest: Manifest) -> str | None:
     assert manifest.experiment_dir
     folder = Path(os.path.realpath(manifest.experiment_dir))
-    return str(folder) if any((place / "conftest.py").is_file() for place in (folder, folder / "planners")) else None
+    has_hooks = (folder / "conftest.py").is_file() or (folder / "planners" / "conftest.py").is_file()
+    return str(folder) if has_hooks else None
+
+
+def run_name(pair: Pair) -> RunName:
+    return pair.planner.tag, pair.task.task_id, pair.repetition
+
+
+def runs_of_job(sandbox: Sandbox, name: str) -> set[RunName]:
+    """The runs of the job with this folder. One whose folder has been removed makes none."""
+    manifest = read_manifest(sandbox.root / _JOBS_FOLDER / name / MANIFEST_FILE)
+    return set(manifest.runs or ()) if manifest else set()
 
 
 def frozen_pair(directory: str, task_id: str, repetition: int) -> tuple[Pair, Settings]:

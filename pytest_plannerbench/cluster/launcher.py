@@ -13,6 +13,8 @@ from pytest_plannerbench.results.sandbox import Sandbox
 
 
 class Launcher(NamedTuple):
+    """The Python of the jobs: this one, a virtualenv's or an image's."""
+
     # A shell command that must succeed first, or nothing.
     preparation: str
     # What `-m MODULE` follows.
@@ -24,16 +26,17 @@ class Launcher(NamedTuple):
     in_container: bool = False
 
     def command(self, module: str, *arguments: str) -> str:
+        """The shell command that runs a module, once the preparation is done."""
         # Without -P, a stray pytest.py in the directory of submission would be what runs.
         return shlex.join([*self.python, "-P", "-m", module, *arguments])
 
     def line(self, module: str, *arguments: str) -> str:
-        """Runs by itself, from any directory."""
+        """The preparation and the command in one line, which runs from any directory."""
         return " && ".join(filter(None, (self.preparation, self.command(module, *arguments))))
 
     @contextmanager
     def search_path(self) -> Iterator[None]:
-        """Within it, a planner's `python3` is the program that the jobs will find, and so has their fingerprint."""
+        """Use the jobs' PATH for a while, so that a planner's `python3` has the fingerprint that it has there."""
         before = os.environ.get("PATH", os.defpath)
         os.environ["PATH"] = os.pathsep.join(filter(None, (self.programs_dir, before)))
         try:
@@ -43,7 +46,7 @@ class Launcher(NamedTuple):
 
 
 def this_python() -> Launcher:
-    """An environment that is active now is so in the jobs too, whichever shell submits them."""
+    """The running Python. If its environment is active, it is so in the jobs too, whichever shell submits them."""
     folder = os.path.dirname(sys.executable)
     if os.environ.get("PATH", "").partition(os.pathsep)[0] == folder:
         return Launcher(_first_on_path(folder), (sys.executable,), True, folder)
@@ -51,6 +54,7 @@ def this_python() -> Launcher:
 
 
 def in_virtualenv(venv_dir: str) -> Launcher:
+    """The Python of a virtualenv or a conda environment."""
     folder = os.path.join(venv_dir, "bin")
     activate = os.path.join(folder, "activate")
     # People add their `module load` lines to this script. A conda environment has none.
@@ -61,7 +65,10 @@ def in_virtualenv(venv_dir: str) -> Launcher:
 
 
 def in_image(image: str, sandbox: Sandbox, manifest: Manifest) -> Launcher:
-    binds = [argument for folder in _folders_in_use(sandbox, manifest) for argument in ("--bind", folder)]
+    """The Python of an Apptainer image."""
+    binds = []
+    for folder in _folders_in_use(sandbox, manifest):
+        binds += ["--bind", folder]
     return Launcher("", ("apptainer", "exec", "--cleanenv", *binds, image, "python3"), False, in_container=True)
 
 
@@ -70,12 +77,15 @@ def _first_on_path(folder: str) -> str:
 
 
 def _folders_in_use(sandbox: Sandbox, manifest: Manifest) -> list[str]:
-    """Apptainer shows little but the home directory unless it is asked to."""
+    """The folders that the jobs read and write. Apptainer shows little but the home directory unless asked to."""
     by_suite: dict[str, set[str]] = {}
     for task in manifest.tasks:
         by_suite.setdefault(task.suite, set()).update(map(os.path.dirname, (task.domain_file, task.problem_file)))
     assert manifest.experiment_dir
-    named = {str(sandbox.root), manifest.experiment_dir, *(os.path.commonpath(each) for each in by_suite.values())}
+    named = {str(sandbox.root), manifest.experiment_dir}
+    named.update(os.path.commonpath(each) for each in by_suite.values())
+    if manifest.settings.build_dir and any(planner.source for planner in manifest.planners):
+        named.add(manifest.settings.build_dir)
     folders: list[str] = []
     for folder in sorted(named | set(map(os.path.realpath, named))):
         if not any(folder.startswith(outer + os.sep) for outer in folders):

@@ -4,12 +4,15 @@ import time
 from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
-from itertools import groupby
 from statistics import fmean
 
 import msgspec
 
+from pytest_plannerbench.cluster.frozen import RunName
+from pytest_plannerbench.cluster.queue import REPORT_SCRIPT, QueuedJob, SlurmError, has_used_slurm, queued_jobs
+from pytest_plannerbench.cluster.today import rows_of_today
 from pytest_plannerbench.common.errors import UserError
+from pytest_plannerbench.experiment.loading import Experiment
 from pytest_plannerbench.results.result import DamagedResult
 from pytest_plannerbench.results.rows import Row, read_rows
 from pytest_plannerbench.results.sandbox import Sandbox
@@ -17,11 +20,22 @@ from pytest_plannerbench.results.scan import load, result_files
 from pytest_plannerbench.results.status import FAULTS, Status
 
 STATES = ("done", "running", "failed", "remaining")
-# By tag, task id and repetition, the seconds since a run began.
-_Ages = dict[tuple[str, str, int], float]
+
+
+class Queue(msgspec.Struct):
+    """The sandbox's part of Slurm's queue. Each element of an array counts once."""
+
+    # The ids of the jobs and arrays.
+    jobs: list[str]
+    running: int
+    pending: int
+    # By Slurm's reason, how many wait for it.
+    reasons: dict[str, int]
 
 
 class Progress(msgspec.Struct, rename="kebab"):
+    """What `status` prints."""
+
     # By planner tag and then by state, the number of runs.
     planners: dict[str, dict[str, int]]
     total: dict[str, int]
@@ -33,30 +47,79 @@ class Progress(msgspec.Struct, rename="kebab"):
     # At the present number of runs at a time. None while nothing runs and something is left.
     seconds_left: float | None
     notes: list[str]
+    # The runs that are going, or the jobs if those are more, as they are between two runs.
+    at_a_time: int
+    # None if the sandbox has had no Slurm job, or Slurm cannot be asked.
+    queue: Queue | None
 
 
-def read_progress(sandbox: Sandbox) -> Progress:
-    sweep = read_rows(sandbox)
-    if not sweep.rows:
+def read_progress(sandbox: Sandbox, experiment: Experiment | None = None) -> Progress:
+    """The progress of the sandbox's own sweep or, if one is given, of the experiment as it is today."""
+    rows, notes = rows_of_today(sandbox, experiment) if experiment else _rows_of_sweep(sandbox)
+    jobs = _ask_slurm(sandbox, notes)
+    by_planner: dict[str, list[Row]] = {}
+    for row in rows:
+        by_planner.setdefault(row.planner, []).append(row)
+    total = _counts(rows)
+    working_jobs = sum(not job.waits and job.script != REPORT_SCRIPT for job in jobs or ())
+    at_a_time = max(total["running"], working_jobs)
+
+    ages = _ages(sandbox)
+    overall = _times(rows)
+    estimates = []
+    for own_rows in by_planner.values():
+        estimates += _seconds_to_go(own_rows, _times(own_rows) or overall, ages)
+    known = [seconds for seconds in estimates if seconds is not None]
+    work = sum(known) if len(known) == len(estimates) else None
+    left = None
+    if work is not None and (at_a_time or not known):
+        # However many run at once, the sweep does not end before its longest run.
+        left = max([work / max(at_a_time, 1), *known])
+    return Progress(
+        planners={tag: _counts(own_rows) for tag, own_rows in by_planner.items()},
+        total=total,
+        failures=dict(Counter(str(row.status) for row in rows if _state(row) == "failed")),
+        ended=not estimates,
+        work_seconds=work,
+        seconds_left=left,
+        notes=notes,
+        at_a_time=at_a_time,
+        queue=None if jobs is None else _queue_of(jobs),
+    )
+
+
+def _rows_of_sweep(sandbox: Sandbox) -> tuple[list[Row], list[str]]:
+    contents = read_rows(sandbox)
+    if not contents.rows:
         raise UserError(
             f"{sandbox.root}: holds no sweep. Name the folder with tasks.json and results/ as --sandbox-dir, "
             "or its experiment as --exp-dir."
         )
-    by_planner = {tag: list(rows) for tag, rows in groupby(sweep.rows, key=lambda row: row.planner)}
-    total, ages = _counts(sweep.rows), _ages(sandbox)
-    overall = _times(sweep.rows)
-    estimates = [
-        seconds for rows in by_planner.values() for seconds in _seconds_to_go(rows, _times(rows) or overall, ages)
-    ]
-    known = [seconds for seconds in estimates if seconds is not None]
-    work = sum(known) if len(known) == len(estimates) else None
-    left = None
-    if work is not None and (total["running"] or not known):
-        # However many run at once, the sweep does not end before its longest run.
-        left = max([work / max(total["running"], 1), *known])
-    failures = Counter(str(row.status) for row in sweep.rows if _state(row) == "failed")
-    planners = {tag: _counts(rows) for tag, rows in by_planner.items()}
-    return Progress(planners, total, dict(failures), not estimates, work, left, sweep.notes)
+    notes = list(contents.notes)
+    disturbed = sum(bool(row.disturbed) for row in contents.rows)
+    if disturbed:
+        notes.append(f"{disturbed} run(s) were disturbed. --skip-existing runs them again.")
+    return contents.rows, notes
+
+
+def _ask_slurm(sandbox: Sandbox, notes: list[str]) -> list[QueuedJob] | None:
+    if not has_used_slurm(sandbox):
+        return None
+    try:
+        return queued_jobs(sandbox)
+    except SlurmError as error:
+        notes.append(f"The queue is not shown: {error}")
+        return None
+
+
+def _queue_of(jobs: list[QueuedJob]) -> Queue:
+    reasons = Counter(job.reason for job in jobs if job.waits)
+    return Queue(
+        jobs=sorted({job.id for job in jobs}, key=int),
+        running=len(jobs) - reasons.total(),
+        pending=reasons.total(),
+        reasons=dict(reasons.most_common()),
+    )
 
 
 def _state(row: Row) -> str:
@@ -72,11 +135,14 @@ def _counts(rows: Sequence[Row]) -> dict[str, int]:
     return {state: counts[state] for state in STATES} | {"total": len(rows)}
 
 
-def _ages(sandbox: Sandbox) -> _Ages:
-    ages, now = {}, time.time()
+def _ages(sandbox: Sandbox) -> dict[RunName, float]:
+    """The seconds since each unfinished run began."""
+    ages = {}
+    now = time.time()
     for path in result_files(sandbox.running_dir):
         with suppress(DamagedResult):  # the sweep's notes name it
-            if marker := load(path):
+            marker = load(path)
+            if marker:
                 ages[marker.planner.tag, marker.task.task_id, marker.run.repetition] = now - marker.run.started
     return ages
 
@@ -85,7 +151,7 @@ def _times(rows: Sequence[Row]) -> list[float]:
     return [row.total_seconds for row in rows if row.total_seconds is not None and row.status is not Status.KILLED]
 
 
-def _seconds_to_go(rows: Sequence[Row], taken: list[float], ages: _Ages) -> list[float | None]:
+def _seconds_to_go(rows: Sequence[Row], taken: list[float], ages: dict[RunName, float]) -> list[float | None]:
     """For each unfinished run: the mean of the times taken so far or, without any, the limit."""
     limit = next((row.limits.wall_seconds for row in rows if row.limits), 0) or None
     usual = fmean(taken) if taken else limit

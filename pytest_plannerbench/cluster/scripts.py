@@ -3,14 +3,17 @@
 import math
 import os
 import shlex
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 import jinja2
 
 from pytest_plannerbench.cluster import slurm
 from pytest_plannerbench.cluster.frozen import FrozenJob
-from pytest_plannerbench.cluster.launcher import Launcher
+from pytest_plannerbench.cluster.launcher import Launcher, this_python
+from pytest_plannerbench.cluster.queue import REPORT_SCRIPT
+from pytest_plannerbench.cluster.submissions import FORMAT_VERSION, slurm_dir, submissions_file
 from pytest_plannerbench.common.errors import UserError
 from pytest_plannerbench.common.files import hashed_name, safe_name, write_atomically, writing
 from pytest_plannerbench.experiment.details import Settings
@@ -25,6 +28,13 @@ _GENERATED = ("cmds/*.txt", "slurm/pypmteval-*.sbatch", "slurm/per_task/*.sbatch
 Jobs = Mapping[str, Sequence[FrozenJob]]
 
 
+class JobScript(NamedTuple):
+    """An `.sbatch` file, and the frozen job from which it takes its runs."""
+
+    path: Path
+    job: FrozenJob
+
+
 class Scripts:
     """Collects the files' texts, so that an error leaves those of the last generation as they are."""
 
@@ -33,7 +43,7 @@ class Scripts:
         self._settings = settings
         self._launcher = launcher
         self._resuming = ["--skip-existing"] if skip_existing else []
-        self._slurm_dir = sandbox.root / "slurm"
+        self._slurm_dir = slurm_dir(sandbox)
         self._logs_dir = self._slurm_dir / "logs"
         self._texts: dict[Path, str] = {}
         self._templates = jinja2.Environment(
@@ -48,19 +58,20 @@ class Scripts:
         self._templates.filters["quoted"] = lambda value: shlex.quote(str(value))
 
     def add_commands(self, jobs: Jobs) -> None:
-        """A planner with nothing left to run gets an empty file."""
-        folder, everything = self._sandbox.root / "cmds", "#!/bin/bash\n"
+        """Add `cmds/`, with a line for each run. A planner with nothing left to run gets an empty file."""
+        folder = self._sandbox.root / "cmds"
+        everything = "#!/bin/bash\n"
         for tag, parts in jobs.items():
-            text = "".join(f"{self._launcher.line(_CLI, *arguments)}\n" for arguments in self._solve_commands(parts))
+            lines = [self._launcher.line(_CLI, *self._solve(job, pair)) for job, pair in _runs(parts)]
+            text = "".join(f"{line}\n" for line in lines)
             self._texts[folder / f"{safe_name(tag)}.txt"] = text
             everything += text
         self._texts[folder / "generated_cmds.sh"] = everything
 
-    def _solve_commands(self, parts: Sequence[FrozenJob]) -> Iterator[list[str]]:
-        return (self._solve(job, pair) for job in parts for pair in job.pairs)
-
     def _solve(self, job: FrozenJob, pair: Pair) -> list[str]:
-        if "\n" in (task_id := pair.task.task_id):
+        """The arguments of the command that makes one run."""
+        task_id = pair.task.task_id
+        if "\n" in task_id:
             raise UserError(f"{pair.task.problem_file!r}: a command file cannot hold a line break. Rename it.")
         return [
             "solve",
@@ -72,17 +83,21 @@ class Scripts:
         ]
 
     def add_local_runner(self, job: FrozenJob | None, workers: int) -> Path:
+        """Add `run_local.sh`. Without a job, it says that nothing is left."""
         command = job and self._launcher.command("pytest", *job.pytest_arguments(self._sandbox), *self._resuming)
         status = self._launcher.command(_CLI, "status", f"--sandbox-dir={self._sandbox.root}", "--json")
         values = {"command": command, "status": status, "workers": max(workers, 1)}
         return self._add(self._sandbox.root / "run_local.sh", "run_local.sh", **values)
 
-    def add_arrays(self, jobs: Jobs, pairs_per_job: int) -> list[Path]:
-        return [
-            self._add_array(_job_name(tag, jobs) + (f".{number}" if len(parts) > 1 else ""), job, pairs_per_job)
-            for tag, parts in jobs.items()
-            for number, job in enumerate(parts, start=1)
-        ]
+    def add_arrays(self, jobs: Jobs, pairs_per_job: int) -> list[JobScript]:
+        """Add a job array for each frozen job."""
+        arrays = []
+        for tag, parts in jobs.items():
+            for number, job in enumerate(parts, start=1):
+                ending = f".{number}" if len(parts) > 1 else ""
+                path = self._add_array(_job_name(tag, jobs) + ending, job, pairs_per_job)
+                arrays.append(JobScript(path, job))
+        return arrays
 
     def _add_array(self, name: str, job: FrozenJob, pairs_per_job: int) -> Path:
         shards = math.ceil(len(job.pairs) / pairs_per_job)
@@ -98,44 +113,65 @@ class Scripts:
             shards=shards,
         )
 
-    def add_submission(self, arrays: list[Path]) -> Path:
+    def add_submission(self, arrays: list[JobScript]) -> Path:
+        """Add the report job, and the script that submits it after the arrays."""
         place = f"--sandbox-dir={self._sandbox.root}"
-        report = self._add(
-            self._slurm_dir / "report.sbatch",
+        self._add(
+            self._slurm_dir / REPORT_SCRIPT,
             "job.sbatch",
             directives=self._directives("pypmteval-report", slurm.report_resources(self._settings.slurm)),
             first=self._launcher.command(_CLI, "analyze", place, "--per-domain"),
             command=self._launcher.command(_CLI, "report", place),
         )
-        return self._add(self._slurm_dir / "submit_all.sh", "submit_all.sh", scripts=arrays, report=report, name=None)
+        return self._add_submit_script(self._slurm_dir, arrays, shared_name=None)
 
     def add_per_task_scripts(self, jobs: Jobs) -> Path:
-        folder, needs = self._slurm_dir / "per_task", slurm.job_resources(1, self._settings)
+        """Add a job for each run, and the script that submits those."""
+        folder = self._slurm_dir / "per_task"
+        needs = slurm.job_resources(1, self._settings)
         scripts = []
         for tag, parts in jobs.items():
-            for index, arguments in enumerate(self._solve_commands(parts)):
+            for index, (job, pair) in enumerate(_runs(parts)):
                 name = f"pypmteval-{safe_name(tag)}-{index}"
-                command = self._launcher.command(_CLI, *arguments)
+                command = self._launcher.command(_CLI, *self._solve(job, pair))
                 values = {"directives": self._directives(name, needs), "first": None, "command": command}
-                scripts.append(self._add(folder / f"{name}.sbatch", "job.sbatch", **values))
-        name, report = f"pypmteval-{hashed_name(str(self._sandbox.root))[-8:]}", self._slurm_dir / "report.sbatch"
-        return self._add(folder / "submit_all.sh", "submit_all.sh", scripts=scripts, report=report, name=name)
+                path = self._add(folder / f"{name}.sbatch", "job.sbatch", **values)
+                scripts.append(JobScript(path, job))
+        shared_name = f"pypmteval-{hashed_name(str(self._sandbox.root))[-8:]}"
+        return self._add_submit_script(folder, scripts, shared_name)
+
+    def _add_submit_script(self, folder: Path, scripts: list[JobScript], shared_name: str | None) -> Path:
+        frozen_jobs = dict.fromkeys(script.job.directory.name for script in scripts)
+        # The guard needs squeue, so it runs in the login node's Python and not in that of the jobs.
+        guard = this_python().command(f"{__package__}.queue_guard", str(self._sandbox.root), *frozen_jobs)
+        return self._add(
+            folder / "submit_all.sh",
+            "submit_all.sh",
+            scripts=scripts,
+            report=self._slurm_dir / REPORT_SCRIPT,
+            name=shared_name,
+            guard=guard,
+            record=submissions_file(self._sandbox),
+            format_version=FORMAT_VERSION,
+        )
 
     def _directives(self, name: str, needs: slurm.Resources, elements: int = 0) -> list[str]:
         return slurm.directives(name, needs, self._settings.slurm, self._logs_dir, elements)
 
     def _add(self, path: Path, template: str, **values: object) -> Path:
-        common = {"launcher": self._launcher, "logs_dir": self._logs_dir}
+        common = {"launcher": self._launcher, "logs_dir": self._logs_dir, "setup": self._settings.slurm.setup}
         self._texts[path] = self._templates.get_template(f"{template}.jinja").render(common | values)
         return path
 
     def write(self) -> None:
+        """Write the files, and remove those of earlier generations."""
         with writing(str(self._sandbox.root)):
             # Without it, Slurm fails every job and has nowhere to say why.
             self._logs_dir.mkdir(parents=True, exist_ok=True)
             for path, text in self._texts.items():
                 write_atomically(path, os.fsencode(text))
                 if path.suffix != ".txt":
+                    # Whoever may read it may run it.
                     mode = path.stat().st_mode
                     path.chmod(mode | (mode & 0o444) >> 2)
             for pattern in _GENERATED:
@@ -143,7 +179,12 @@ class Scripts:
                     path.unlink()
 
 
+def _runs(jobs: Sequence[FrozenJob]) -> list[tuple[FrozenJob, Pair]]:
+    return [(job, pair) for job in jobs for pair in job.pairs]
+
+
 def _job_name(tag: str, tags: Jobs) -> str:
-    """The planner `a.2` must not take the name of the second part of `a`."""
+    """The name of a planner's array. The planner `a.2` must not take that of the second part of `a`."""
     stem, _, ending = tag.rpartition(".")
-    return f"pypmteval-{hashed_name(tag) if stem in tags and ending.isdigit() else safe_name(tag)}"
+    is_like_a_part = stem in tags and ending.isdigit()
+    return f"pypmteval-{hashed_name(tag) if is_like_a_part else safe_name(tag)}"
