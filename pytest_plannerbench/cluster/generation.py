@@ -189,7 +189,7 @@ def _mention_earlier_sweep(sandbox: Sandbox, whole: Manifest, say: Say) -> None:
 def _unfinished_pairs(
     sandbox: Sandbox, whole: Manifest, programs: dict[str, ProgramStamp | None], request: Request, say: Say
 ) -> list[Pair]:
-    """The pairs that need a run. It says what becomes of the stored results, and then puts in place those that serve."""
+    """The pairs that need a run. It says what becomes of the stored results, and then adopts those that serve."""
     resumer = Resumer(str(sandbox.root), whole.planners, whole.settings, request.reuse)
     expected = partial(_expected, with_digests(whole, programs), resumer)
     pairs = whole.pairs()

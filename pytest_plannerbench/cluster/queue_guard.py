@@ -19,7 +19,9 @@ def refuse_queued_runs(sandbox: Sandbox, jobs: list[str]) -> None:
     try:
         queued, ids = runs_in_queue(sandbox, runs)
     except SlurmError as error:
-        raise UserError(f"cannot tell whether these runs are queued already: {error} --force submits anyway.") from error
+        raise UserError(
+            f"cannot tell whether these runs are queued already: {error} --force submits anyway."
+        ) from error
     if queued:
         raise UserError(
             f"{len(queued)} of these {len(runs)} run(s) are already queued or running, in job(s) {first_few(ids, 5)}. "

@@ -80,6 +80,12 @@ class Cluster:
     def drain(self):
         assert eventually(lambda: not self.queue(), 180), (self.ask("squeue"), self.logs())
 
+    def clear(self):
+        jobs = self.ask("squeue", "--noheader", "--format=%F").split()
+        if jobs:
+            self.ask("scancel", *jobs)
+            self.drain()
+
     def logs(self):
         return "\n".join(f"{path.name}:\n{path.read_text()[-1500:]}" for path in self.folder.glob("*.log"))
 
@@ -115,9 +121,7 @@ def running_cluster():
         try:
             yield cluster
         finally:
-            if jobs := cluster.ask("squeue", "--noheader", "--format=%F").split():
-                cluster.ask("scancel", *jobs)
-                cluster.drain()
+            cluster.clear()
 
 
 def _configured(folder):

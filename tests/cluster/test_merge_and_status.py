@@ -68,7 +68,9 @@ def test_shards_from_different_checkouts_join_with_their_logs_and_errors(parts):
         (lambda manifest: manifest["settings"].update(timelimit=5), "the limits: 60 s (wall) and 1024 MB, against 5 s"),
         (lambda manifest: manifest["settings"].update(repetitions=2), "the repetitions"),
         (lambda manifest: manifest["digests"].update(validation="x"), "the validation settings"),
-        (lambda manifest: manifest["digests"]["planners"].update(good="x"), "the configuration of good"),
+        (lambda manifest: manifest["digests"]["planners"].update(good="x"), "the reading of good"),
+        (lambda manifest: manifest["planners"][1]["command"].append("-x"), "the configuration of good"),
+        (lambda manifest: manifest["digests"]["codes"].update(good="x"), "the modules and libraries of good"),
         (lambda manifest: manifest["digests"]["programs"].update(good="x"), "the build of good"),
         (lambda manifest: manifest["digests"]["tasks"].update({"t:corridor:p2": "x"}), "the PDDL of t:corridor:p2"),
         (lambda manifest: manifest.pop("format-version"), "pyPMTEvalToolkit"),
@@ -133,7 +135,8 @@ def test_status_counts_every_run_once_and_estimates_the_rest(parts):
 def test_status_goes_by_the_limit_before_the_first_result(bench):
     bench.add_problems(3)
     bench.add_planner("007")
-    assert "holds no sweep" in bench.cli("status", "--exp-dir", "exp", code=2)
+    assert "holds no sweep" in bench.cli("status", "--sandbox-dir", "exp/sandbox", code=2)
+    assert "holds no sweep yet" in bench.cli("status", "--exp-dir", "exp")
     bench.generate()
     output = bench.cli("status", "--exp-dir", "exp")
     assert "about 3 min" in output

@@ -1,6 +1,7 @@
 import json
 import os
 import re
+import shutil
 
 import pytest
 from bench import alive, eventually
@@ -24,14 +25,23 @@ def cluster():
 
 
 @pytest.fixture
-def site(bench, cluster):
+def site(bench, cluster, monkeypatch):
+    """A bench whose scripts, and whose commands in this process, talk to the one-node cluster only."""
     bench.env = cluster.env(bench.env)
+    for name in [name for name in os.environ if name.startswith(("SLURM", "SBATCH"))]:
+        monkeypatch.delenv(name)
+    monkeypatch.setenv("SLURM_CONF", cluster.variables["SLURM_CONF"])
     bench.sandbox = bench.root / """a "sweep's" 100%j $HOME #1 é"""
-    return bench
+    yield bench
+    cluster.clear()
 
 
 def submit(site, script="slurm/submit_all.sh", *options):
     return re.findall(r"Submitted batch job (\d+)", site.run("bash", site.sandbox / script, *options))
+
+
+def status(site):
+    return json.loads(site.cli("status", "--sandbox-dir", site.sandbox, "--json"))
 
 
 def reported(site):
@@ -81,7 +91,9 @@ def test_a_cancelled_sweep_is_reported_and_then_resumed(site, cluster):
     site.generate("--sandbox-dir", site.sandbox)
     array, _ = submit(site)
     assert eventually(lambda: len(site.started()) == 3, 90), cluster.logs()
-    progress = json.loads(site.cli("status", "--sandbox-dir", site.sandbox, "--json"))
+    progress = status(site)
+    assert progress["queue"]["running"] == 1
+    assert progress["queue"]["reasons"] == {"Dependency": 1}
     assert progress["total"] == {"done": 2, "running": 1, "failed": 0, "remaining": 1, "total": 4}
 
     cluster.ask("scancel", array)
@@ -96,3 +108,83 @@ def test_a_cancelled_sweep_is_reported_and_then_resumed(site, cluster):
     cluster.drain()
     assert reported(site)["p"]["SOLVED"] == 4
     assert len(site.started()) == 5
+
+
+def test_a_site_s_setup_memory_and_cores_reach_the_job(site, cluster):
+    slurm = {"setup": ["if true; then", "export LOADED=gcc", "fi"], "extra-directives": ["--mem-per-cpu=900M"]}
+    cores = min(2, len(os.sched_getaffinity(0)))
+    site.configure(slurm=slurm, cores=cores)
+    site.add_planner("p", "assert os.environ['LOADED'] == 'gcc'; write()")
+    site.generate("--sandbox-dir", site.sandbox)
+    array, report = submit(site, "slurm/submit_all.sh", "--hold")
+    asked = cluster.ask("scontrol", "show", "job", array)
+    assert "MinMemoryCPU=900M" in asked
+    assert f"CPUs/Task={cores}" in asked
+
+    cluster.ask("scancel", report)
+    cluster.ask("scontrol", "release", array)
+    cluster.drain()
+    result = site.results()["p", "p1"]
+    assert result["status"] == "SOLVED"
+    assert len(result["run"]["cpus"]) == cores
+
+
+@pytest.mark.parametrize("script", ["slurm/submit_all.sh", "slurm/per_task/submit_all.sh"])
+def test_a_trial_submits_nothing_and_finds_what_slurm_would_refuse(site, cluster, script):
+    site.add_planner("p")
+    site.generate("--sandbox-dir", site.sandbox, "--per-task-scripts")
+    output = site.run("bash", site.sandbox / script, "--test-only")
+    assert "Slurm would take report.sbatch" in output
+    assert cluster.queue() == []
+    assert status(site)["queue"] is None
+    assert "sbatch refused" in site.run("bash", site.sandbox / script, "--test-only", "--partition=absent", code=1)
+
+
+def test_queued_runs_are_shown_and_not_submitted_twice(site, cluster):
+    site.add_problems(2)
+    site.add_planner("p")
+    site.generate("--sandbox-dir", site.sandbox)
+    jobs = submit(site, "slurm/submit_all.sh", "--hold")
+    assert status(site)["queue"] == {"jobs": jobs, "running": 0, "pending": 3, "reasons": {"JobHeldUser": 3}}
+    shown = site.cli("status", "--sandbox-dir", site.sandbox)
+    assert "3 pending for JobHeldUser" in shown
+    assert "Nothing is running" not in shown
+
+    site.add_planner("q")
+    again = ("--sandbox-dir", site.sandbox, "--per-task-scripts")
+    assert "2 of these runs are already queued" in site.generate(*again, "--skip-existing")
+    for script in ("slurm/submit_all.sh", "slurm/per_task/submit_all.sh"):
+        assert "2 of these 4 run(s) are already queued" in site.run("bash", site.sandbox / script, code=2)
+    assert len(cluster.queue()) == 3
+
+    assert "0 to run, 2 queued" in site.generate(*again, "--skip-queued")
+    assert len(submit(site, "slurm/per_task/submit_all.sh", "--hold")) == 3
+    site.run("bash", site.sandbox / "slurm/submit_all.sh", code=2)
+    assert len(submit(site, "slurm/submit_all.sh", "--hold", "--force")) == 2
+
+    site.cli("cancel", "--sandbox-dir", site.sandbox)
+    assert cluster.queue() == []
+    assert len(submit(site, "slurm/submit_all.sh", "--hold")) == 2
+
+
+def test_cancel_spares_other_jobs_even_under_a_kept_id(site, cluster, monkeypatch):
+    site.add_planner("p", "trace(); time.sleep(55)")
+    site.generate("--sandbox-dir", site.sandbox)
+    ours = submit(site)
+    site.generate("--sandbox-dir", "other")
+    theirs = re.findall(r"batch job (\d+)", site.run("bash", "other/slurm/submit_all.sh", "--hold"))
+    assert eventually(site.started, 90), cluster.logs()
+    # As when Slurm has given an id of ours to another job, and as when a kill has lost the ids of ours.
+    record = site.sandbox / "slurm/submitted.jsonl"
+    record.write_text(record.read_text().replace(f'"id": "{ours[0]}"', f'"id": "{theirs[0]}"'))
+    site.run("bash", site.sandbox / "slurm/submit_all.sh", code=2)
+    shutil.copytree(site.sandbox / "slurm", "copy/slurm")
+    assert "No job of" in site.cli("cancel", "--sandbox-dir", "copy")
+
+    monkeypatch.setenv("SQUEUE_STATES", "COMPLETED")
+    output = site.cli("cancel", "--sandbox-dir", site.sandbox)
+    monkeypatch.delenv("SQUEUE_STATES")
+    assert f"Cancelled job(s) {', '.join(ours)}." in output
+    assert sorted(cluster.ask("squeue", "--noheader", "--format=%F").split()) == sorted(theirs)
+    assert eventually(lambda: not alive(site.started()[0]))
+    assert not (site.sandbox / "report").exists()

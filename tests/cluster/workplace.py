@@ -1,6 +1,7 @@
 """A bench whose commands run in this process, and whose git and pip cannot reach a network."""
 
 import os
+import shlex
 import subprocess
 
 from bench import DOMAIN, PROBLEM, Bench
@@ -31,6 +32,13 @@ class Workplace(Bench):
 
     def generate(self, *options, code=0):
         return self.cli("generate", "--exp-dir", self.exp, *options, code=code)
+
+    def sweep(self):
+        """Generate, and make the runs of `cmds/` in this process."""
+        self.generate()
+        for line in (self.sandbox / "cmds/generated_cmds.sh").read_text().splitlines()[1:]:
+            words = shlex.split(line)
+            self.cli(*words[words.index("solve") :])
 
     def commands(self, tag):
         return (self.sandbox / f"cmds/{tag}.txt").read_text().splitlines()
