@@ -157,7 +157,6 @@ def test_a_merge_that_stops_at_any_step_ends_the_same_when_run_again(bench, revi
 
     monkeypatch.setattr(os, "replace", stopping(os.replace))
     monkeypatch.setattr(os, "unlink", stopping(os.unlink))
-    # The last step only removes a log, of which the history has a copy by then.
     for step in range(1, 11):
         shutil.copytree("0", f"try-{step}")
         steps_left[0] = step

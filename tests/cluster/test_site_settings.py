@@ -20,7 +20,9 @@ def test_a_memory_directive_replaces_ours(bench, line, keeps_ours):
     assert ("--mem=2048M" in bench.directives("report")) == keeps_ours
 
 
-@pytest.mark.parametrize("line", ["module load GCC", "constraint=a", "--comment=two words", '--comment="a', "–mem=1G"])
+@pytest.mark.parametrize(
+    "line", ["module load GCC", "constraint=a", "--comment=two words", '--comment="a', "\u2013mem=1G"]
+)
 def test_a_directive_that_is_no_option_is_refused(bench, line):
     bench.configure(slurm={"extra-directives": ["-C skylake", line]})
     bench.add_planner("p")
