@@ -196,7 +196,7 @@ def _distance(values: list[tuple[float | None, float | None]]) -> float:
 
 
 def _subject(attribute: Attribute, x: Series, y: Series, relative: bool, count: int) -> str:
-    what = f"{attribute.title[0].upper()}{attribute.title[1:]}" if attribute.title else "The value"
+    what = attribute.title[:1].upper() + attribute.title[1:]
     if relative:
         return f"{what} of {y.name} divided by that of {x.name}, on {count} task(s)."
     return f"{what} of {x.name} (across) and {y.name} (up), on {count} task(s)."

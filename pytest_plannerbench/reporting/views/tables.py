@@ -45,6 +45,7 @@ class ViewTable:
         self._totals = [self._line(values, ("total",), values.task_ids) for values in self._values]
 
     def tables(self) -> list[Table]:
+        """The tables for people."""
         if self._per == "total":
             return [self._summary()]
         return list(map(self._table, self._values, self._lines, self._totals))
@@ -81,6 +82,7 @@ class ViewTable:
         ]
 
     def _line(self, values: Values, names: tuple[str, ...], task_ids: Sequence[str]) -> _Line:
+        """Only a task's row has two names."""
         if len(names) == 2:
             summaries = {tag: values.on_task(tag, task_ids[0]) for tag in self._shown}
         else:
@@ -108,7 +110,7 @@ class ViewTable:
                 names = [row_label(line.names[0], len(line.task_ids)), Cell("")][: len(labels)]
             rows.append(names + self._cells(values, line))
         what = _described(values)
-        title = f"{what[0].upper()}{what[1:]} per {self._per}"
+        title = f"{what[:1].upper()}{what[1:]} per {self._per}"
         if self._design.keys.title:
             title = self._design.keys.title + (f": {what}" if len(self._values) > 1 else "")
         return self._finished(title, labels, rows, [values])

@@ -103,6 +103,12 @@ def test_domains_can_be_grouped(build, sweep, groups, domains):
     assert build({"group-domains": groups})["values"]["coverage"]["A"]["domains"] == domains
 
 
+def test_a_planner_that_attempted_none_of_the_chosen_tasks_has_no_value(build, sweep):
+    sweep.add("A", "a/p", track="numeric")
+    sweep.add("B", "b/p")
+    assert totals(build, "coverage", where="track == 'numeric'", planners="B") == {"B": None}
+
+
 @pytest.fixture
 def rivals(sweep):
     sweep.add("A", "d/p1", seconds=5, cost=20, stats={"nodes": 3})
