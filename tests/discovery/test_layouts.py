@@ -1,6 +1,8 @@
 """Which files become tasks, with which domain file and under which id."""
 
 import os
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -154,17 +156,32 @@ def test_useless_files_are_named(suite):
         assert name in suite.notes
 
 
-@pytest.mark.skipif(os.geteuid() == 0, reason="root reads everything")
+# Root reads everything, so this process gives up its rights once it has imported the code and opened the suite.
+_AS_AN_ORDINARY_USER = """
+import os, sys
+from pytest_plannerbench.experiment.discovery import discover_suite
+folder = os.open(sys.argv[1], os.O_RDONLY)
+if os.geteuid() == 0:
+    os.setuid(65534)
+tasks, notes = discover_suite("s", f"/proc/self/fd/{folder}" if sys.platform == "linux" else sys.argv[1])
+print(*[task.task_id for task in tasks])
+print(*notes)
+"""
+
+
 def test_unreadable_files_and_folders_are_named(suite):
     suite.domains("a/domain.pddl")
     suite.problems("a/p1.pddl", "a/secret.pddl", "locked/p1.pddl")
+    for path in (suite.root, *suite.root.rglob("*")):
+        path.chmod(0o755)
     for path in ("a/secret.pddl", "locked"):
         (suite.root / path).chmod(0)
-    ids = suite.ids()
+    output = subprocess.check_output([sys.executable, "-c", _AS_AN_ORDINARY_USER, suite.root], text=True)
     (suite.root / "locked").chmod(0o700)
-    assert ids == ["s:a:p1"]
-    assert "secret.pddl" in suite.notes
-    assert "locked" in suite.notes
+    ids, notes = output.splitlines()
+    assert ids == "s:a:p1"
+    assert "cannot be read (Permission denied): secret.pddl" in notes
+    assert "locked: cannot read this folder" in notes
 
 
 def test_links_are_followed_but_count_nothing_twice(suite):
@@ -291,6 +308,15 @@ def test_a_file_with_a_domain_and_its_problem_is_a_task(suite, tmp_path, order, 
     both = str(suite.root / "gate.pddl")
     parts = separate_files(both, both, str(tmp_path / "run"))
     assert [Path(part).read_text().strip() for part in parts] == [GATE, problem]
+
+
+@pytest.mark.parametrize("line_end", ["\n", "\r"])
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_long_domain_and_a_long_problem_in_one_file_are_a_task(suite, order, line_end):
+    domain = "(define (domain gate) ; long\n" + "(:ACTION a :EFFECT (on))\n" * 20_000 + ")\n; (:goal (on))\n"
+    problem = "(define (problem p) (:domain gate) (:init) (:goal (and" + " (on)" * 100_000 + ")))\n; (:action b)\n"
+    suite.write("gate.pddl", "".join([domain, problem][::order]).replace("\n", line_end))
+    assert suite.pairs() == {"gate.pddl": "gate.pddl"}
 
 
 def test_ordinary_files_are_not_copied_for_the_planner(suite, tmp_path):

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
-from pytest_plannerbench.common.files import MAX_INPUT_BYTES, MB, decode
+from pytest_plannerbench.common.files import MAX_INPUT_BYTES, decode
 
 _COMMENT = re.compile(r";.*")
 _HEADER = re.compile(
@@ -16,9 +16,16 @@ _HEADER = re.compile(
     re.VERBOSE | re.IGNORECASE,
 )
 _DEFINE = re.compile(r"\(\s*+define\s*+\(", re.IGNORECASE)
+_LINE_END = re.compile(rb"[\r\n]")
 _LONGEST_HEADER = 400
-# A file is searched for a second definition only this far from its start and its end.
-_SEARCHED_BYTES = MB // 4
+_FIRST_BYTES = 512
+# How much is read at each end of a file. Reading whole benchmark collections would take seconds.
+_END_BYTES = 16 * 1024
+# The keywords that only a domain has, those that only a problem has, and the one that a problem starts with.
+_KEYWORD = re.compile(
+    rb":(?:(?P<domain>effect|action|derived|predicates|method)|(?P<problem>init|goal)|(?P<opening>domain))[\s(]",
+    re.IGNORECASE,
+)
 
 
 class Header(NamedTuple):
@@ -31,45 +38,60 @@ class Header(NamedTuple):
 
 def read_headers(path: str) -> list[Header]:
     """The header of each definition in the file, which nearly always has one. There is none if it is not PDDL."""
-    first = _first_header(path)
+    ends = _ends_of(path)
+    first = _first_header(path, ends)
     if first is None:
         return []
-    if not may_hold_several(path):
+    if not _may_hold_more(first, ends):
         return [first]
-    *_, text = growing_heads(path, _SEARCHED_BYTES)
+    *_, text = growing_heads(path, _END_BYTES)
     return [header for header, _ in definitions(text)] or [first]
 
 
-def may_hold_several(path: str) -> bool:
-    """Whether the word `define` stands more than once in the file's first and last parts."""
+def _ends_of(path: str) -> bytes:
+    """The file without its middle. A short file is whole."""
     descriptor = os.open(path, os.O_RDONLY)
     try:
-        size = os.fstat(descriptor).st_size
-        parts = [os.pread(descriptor, min(size, _SEARCHED_BYTES), 0)]
-        if size > _SEARCHED_BYTES:
-            parts.append(os.pread(descriptor, _SEARCHED_BYTES, max(_SEARCHED_BYTES, size - _SEARCHED_BYTES)))
+        start = os.read(descriptor, _END_BYTES)
+        if len(start) < _END_BYTES:
+            return start
+        size = os.lseek(descriptor, 0, os.SEEK_END)
+        return start + os.pread(descriptor, _END_BYTES, max(size - _END_BYTES, _END_BYTES))
     finally:
         os.close(descriptor)
-    if b"\0" in parts[0][:64]:
-        # UTF-16 has a NUL beside each of the word's letters.
-        parts = [part.replace(b"\0", b"") for part in parts]
-    return sum(map(_count_defines, parts)) > 1
 
 
-def _count_defines(data: bytes) -> int:
-    """How often `define` stands near a colon. Facts have no colons, so nearly all of a problem is skipped."""
-    count = 0
-    end = 0
-    reach = 128
-    colon = data.find(b":")
+def _may_hold_more(first: Header, ends: bytes) -> bool:
+    """Whether the ends of a file hint at a second definition.
+
+    One of the other kind shows in how the file ends, however long the two are. One of the same kind shows only if it
+    starts within these parts.
+    """
+    if b"\0" in ends[:64]:
+        # UTF-16 is too rare to be worth a short cut.
+        return True
+    if first.kind == "problem":
+        keywords = list(_keywords_backwards(ends))
+        return "domain" in keywords or keywords.count("opening") > 1
+    # An end without any keyword is a long list of facts.
+    if next(_keywords_backwards(ends[-_END_BYTES:]), None) != "domain":
+        return True
+    return len(ends) < _END_BYTES and ends.lower().count(b"define") > 1
+
+
+def _keywords_backwards(data: bytes) -> Iterator[str | None]:
+    """The group of each `_KEYWORD` outside comments. Facts have no colons, so nearly all of a problem is skipped."""
+    colon = data.rfind(b":")
     while colon >= 0:
-        start = max(end, colon - _LONGEST_HEADER)
-        # A stretch ends at a colon, so that no word is cut. Each is longer, since a domain is full of colons.
-        end = data.rfind(b":", colon, colon + reach) + 1
-        reach *= 2
-        count += data[start:end].lower().count(b"define")
-        colon = data.find(b":", end)
-    return count
+        keyword = _KEYWORD.match(data, colon)
+        if keyword and not _is_commented_out(data, colon):
+            yield keyword.lastgroup
+        colon = data.rfind(b":", 0, colon)
+
+
+def _is_commented_out(data: bytes, position: int) -> bool:
+    semicolon = data.rfind(b";", 0, position)
+    return semicolon >= 0 and _LINE_END.search(data, semicolon, position) is None
 
 
 def definitions(text: str) -> list[tuple[Header, str]]:
@@ -100,9 +122,12 @@ def growing_heads(path: str, size: int) -> Iterator[str]:
         os.close(descriptor)
 
 
-def _first_header(path: str) -> Header | None:
-    match = None
-    for text in growing_heads(path, 1024):
+def _first_header(path: str, ends: bytes) -> Header | None:
+    """The header that the file begins with. `ends` nearly always hold it, so the file is seldom read again."""
+    match = _HEADER.match(without_comments(decode(ends[:_FIRST_BYTES])))
+    if match and match.lastgroup:
+        return _header_of(match)
+    for text in growing_heads(path, 4 * _FIRST_BYTES):
         match = _HEADER.match(text)
         if (match and match.lastgroup) or len("".join(text.split())) > _LONGEST_HEADER:
             break

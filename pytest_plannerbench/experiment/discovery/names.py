@@ -14,13 +14,15 @@ _FILLERS = frozenset({"d", "p", "pb", "prob", "pfile", "inst", "instance", "task
 Words = tuple[str | int, ...]
 
 
-def natural_key(name: str) -> tuple[list[str | int], str]:
+@lru_cache(maxsize=4096)
+def natural_key(name: str) -> tuple[Words, str]:
     """A key that sorts p2 before p10. Text and numbers alternate in it, so like is always compared with like."""
     parts: list[str | int] = _NUMBER.split(name.lower())
     parts[1::2] = map(int, parts[1::2])
-    return parts, name
+    return tuple(parts), name
 
 
+@lru_cache(maxsize=4096)
 def stem(name: str) -> str:
     """The name without its extension; `pfile1.5` has none."""
     before, _, extension = name.rpartition(".")
@@ -39,6 +41,7 @@ def without_filler(key: Words) -> Words:
     return key[1:] if key and key[0] in _FILLERS else key
 
 
+@lru_cache(maxsize=4096)
 def without_glued_roles(key: Words) -> Words:
     """The words without a role that is glued to one, so that `satdom01` and `satprob01` are alike."""
     bare = [_GLUED_ROLE.sub("", word) if isinstance(word, str) else word for word in key]

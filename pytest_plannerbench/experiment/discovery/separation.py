@@ -4,7 +4,7 @@ import os
 import re
 
 from pytest_plannerbench.common.files import read_text, write_atomically
-from pytest_plannerbench.experiment.discovery.heads import definitions, may_hold_several, without_comments
+from pytest_plannerbench.experiment.discovery.heads import definitions, without_comments
 
 _PARENTHESIS = re.compile(r"[()]")
 
@@ -15,8 +15,6 @@ def separate_files(domain_file: str, problem_file: str, folder: str) -> tuple[st
 
 
 def _alone(path: str, kind: str, folder: str) -> str:
-    if not may_hold_several(path):
-        return path
     found = definitions(without_comments(read_text(path)))
     wanted = [text for header, text in found if header.kind == kind]
     if len(found) < 2 or not wanted:

@@ -10,8 +10,11 @@ from pytest_plannerbench.experiment.task import Track
 # Longer files are grounded domains of up to many megabytes, whose declarations nearly always settle the track.
 _READ_WHOLE = 128 * 1024
 
-_TIMED_SECTION = re.compile(r":(?:durative-action|process|event)\s")
-_HIERARCHY = re.compile(r":(?:task|method|durative-method|hierarchy|htn)(?![^\s()])")
+_TRACK_KEYWORD = re.compile(
+    r":(?:(?P<hierarchical>task|method|durative-method|hierarchy|htn)(?![^\s()])"
+    r"|(?P<temporal>durative-action|process|event)\s)"
+)
+_TASK = re.compile(r":task(?![^\s()])")
 _ACTION = re.compile(r":action\s")
 _REQUIREMENTS = re.compile(r":requirements([^()]*)")
 _FUNCTIONS = re.compile(r":functions(?![^\s(])(.*?)(?=\(\s*:|\Z)", re.DOTALL)
@@ -32,10 +35,11 @@ def track_of(domain_file: str | os.PathLike[str], action_costs_track: Track = "c
         raise UserError(
             f"{domain_file}: cannot read it ({error.strerror}). Check the path and its permissions."
         ) from error
-    if _HIERARCHY.search(text):
-        return "hierarchical"
-    if _TIMED_SECTION.search(text):
-        return "temporal"
+    keyword = _TRACK_KEYWORD.search(text)
+    if keyword:
+        # Every method names its task, and a plain search for that word is far quicker than the expression.
+        has_tasks = keyword["hierarchical"] or (":task" in text and _TASK.search(text))
+        return "hierarchical" if has_tasks else "temporal"
     declared = _declared_functions(text)
     if not declared and _COST not in text:
         return "classical"
@@ -54,7 +58,7 @@ def _deciding_text(path: str) -> str:
     text = ""
     for head in growing_heads(path, _READ_WHOLE // 8 if is_long else _READ_WHOLE):
         text = head.lower()
-        if is_long and (_HIERARCHY.search(text) or _TIMED_SECTION.search(text)):
+        if is_long and _TRACK_KEYWORD.search(text):
             break
         if is_long and _declares_only_actions_and_costs(text):
             # A name that the end of the head cuts in two would pass for another function.

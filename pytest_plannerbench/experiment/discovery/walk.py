@@ -140,14 +140,19 @@ def _add_file(folder: Folder, entry: os.DirEntry[str]) -> str | None:
     headers = read_headers(entry.path)
     if not headers:
         return "neither a PDDL domain nor a problem" if lowered.endswith(EXTENSIONS) else None
-    return _add_definitions(folder, entry, headers)
+    linked = folder.linked or entry.is_symlink()
+    if len(headers) > 1:
+        return _add_several(folder, entry, headers, linked)
+    kind, domain_name = headers[0]
+    files = folder.domains if kind == "domain" else folder.problems
+    files.append(PddlFile(entry.name, entry.path, domain_name, linked))
+    return None
 
 
-def _add_definitions(folder: Folder, entry: os.DirEntry[str], headers: list[Header]) -> str | None:
+def _add_several(folder: Folder, entry: os.DirEntry[str], headers: list[Header], linked: bool) -> str | None:
     """Add the file's first domain and first problem. Only a domain that starts its file serves other problems."""
     domains = [header.domain_name for header in headers if header.kind == "domain"]
     problems = [header.domain_name for header in headers if header.kind == "problem"]
-    linked = folder.linked or entry.is_symlink()
     starts_with_domain = headers[0].kind == "domain"
     if starts_with_domain:
         folder.domains.append(PddlFile(entry.name, entry.path, domains[0], linked))
