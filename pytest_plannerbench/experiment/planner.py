@@ -223,6 +223,10 @@ def _bad_value(planner: Planner) -> str | None:
     for name in planner.env:
         if not name or "=" in name or "\0" in name:
             return f"env: '{name}' is not a variable's name."
+    for argument in planner.args or ():
+        if re.match(r"--?[A-Za-z][\w-]* +\S", argument):
+            parts = msgspec.json.encode(argument.split(maxsplit=1)).decode()
+            return f"args: '{argument}' would reach the planner as one argument. Write it as two: {parts[1:-1]}."
     return _unused_source(planner)
 
 

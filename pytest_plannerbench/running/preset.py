@@ -67,6 +67,8 @@ class Preset(msgspec.Struct, frozen=True, rename="kebab", forbid_unknown_fields=
     # The first that matches decides. A group named `quote` is the part to give as the reason.
     messages: dict[str, Claim] = {}
     no_proof: list[NoProof] = []
+    # A regular expression for the output, and the caveat that a run gets for it, whether or not it has a plan.
+    warnings: dict[str, str] = {}
     patterns: dict[str, str | Pattern] = {}
     # The patterns whose numbers are turned into seconds.
     milliseconds: list[str] = []

@@ -140,7 +140,8 @@ def _check_out(url: str, revision: str | None, folder: Path) -> None:
     try:
         git(folder, "fetch", "--quiet", *depth, "--", "origin", revision or "HEAD")
     except UserError as error:
-        mend = "Check the URL and the network" + (", and give a commit's hash in full." if revision else ".")
+        mend = "Check the path" if os.path.isabs(url) else "Check the URL and the network"
+        mend += ", and give a commit's hash in full." if revision else "."
         raise UserError(f"cannot fetch {without_login(url)}. {mend}\n{error}") from error
     git(folder, "checkout", "--quiet", "--detach", "FETCH_HEAD")
 

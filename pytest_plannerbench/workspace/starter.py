@@ -4,8 +4,6 @@ import itertools
 import json
 from pathlib import Path
 
-import msgspec
-
 from pytest_plannerbench.common.files import list_files, write_atomically
 from pytest_plannerbench.experiment.details import SlurmSettings
 from pytest_plannerbench.experiment.loading import DETAILS_FILE
@@ -64,7 +62,7 @@ def _details(time_limit: str, memory_limit: str) -> dict[str, object]:
             "validate-plans": True,
             "slurm-time-headroom": "00:05:00",
             "slurm-memory-headroom": "1GB",
-            "slurm": msgspec.to_builtins(SlurmSettings()),
+            "slurm": {"partition": None, "account": None, "max-parallel-jobs": SlurmSettings().max_parallel_jobs},
         },
         "tasks": {
             "dirs": ["samples=tasks"],

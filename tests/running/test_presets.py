@@ -7,8 +7,9 @@ import sys
 from typing import get_args
 
 import pytest
-from bench import PROBLEM, TASKS, require_planner
+from bench import PROBLEM, TASKS, _lacking, require_planner
 
+from pytest_plannerbench.common.errors import UserError
 from pytest_plannerbench.experiment.details import Settings
 from pytest_plannerbench.experiment.patterns import pattern_mistake
 from pytest_plannerbench.experiment.planner import PresetName, planner_from
@@ -26,7 +27,7 @@ _MODULES = {"pyperplan": "pyperplan", "kstar": "kstar_planner", "kairos": "kairo
 
 def require_preset(name):
     if importlib.util.find_spec(_MODULES[name]) is None:
-        pytest.skip(f"{load_preset(name).package} is not installed")
+        _lacking(load_preset(name).package)
 
 
 def fast_downward(*args):
@@ -178,12 +179,28 @@ def test_an_anytime_search_adds_up_its_finished_iterations_however_it_ends(bench
 
 @pytest.mark.parametrize(
     ("args", "words"),
-    [(["--alais", "lama-first"], "unrecognized arguments"), (["--portfolio", "absent.py"], "absent.py")],
+    [
+        (["--alais", "lama-first"], "unrecognized arguments"),
+        (["--portfolio", "absent.py"], "absent.py"),
+        (["--search", "astar(blnd())"], "'blnd'"),
+        (["--alias", "lama", "--translate-options", "--nonsense"], "error: unrecognized arguments: --nonsense"),
+    ],
 )
 def test_a_mistake_in_fast_downward_s_arguments_is_an_error(bench, args, words):
     result = bench.solve(fast_downward(*args))
     assert result.status == "ERROR"
     assert words in result.reason
+
+
+def test_an_option_and_its_value_in_one_argument_are_refused(tmp_path):
+    with pytest.raises(UserError, match='Write it as two: "--search","astar'):
+        planner_from(fast_downward("--search astar(lmcut(), bound=9)"), tmp_path / "p.json")
+
+
+def test_a_portfolio_beside_the_planner_file_is_found_after_an_equals_sign(bench):
+    portfolio = bench.write("mine.py", "")
+    backend = backend_for(planner_from(fast_downward("--portfolio=mine.py"), bench.root / "p.json"))
+    assert f"--portfolio={portfolio}" in backend.arguments()
 
 
 def test_fast_downward_s_parser_gives_the_reason_for_a_refusal(bench):

@@ -215,6 +215,7 @@ def test_a_misspelt_plan_placeholder_is_pointed_at(bench):
 def test_a_command_that_leaves_no_plan_is_pointed_to_messages(bench):
     assert '"messages"' in bench.solve("print('nothing found')").reason
     assert '"messages"' not in bench.solve("os.abort()").reason
+    assert '"messages"' not in bench.solve("1 / 0").reason
 
 
 def test_python_hashes_by_the_seed_unless_the_planner_s_file_says_otherwise(bench, monkeypatch):

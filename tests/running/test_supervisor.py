@@ -172,6 +172,13 @@ def test_a_suspended_planner_is_disturbed(supervised):
     assert "paused" in measured.disturbed
 
 
+def test_a_run_that_reaches_its_cpu_limit_after_a_pause_is_disturbed(supervised):
+    pausing = "(sleep 1; kill -CONT $$) & kill -STOP $$; while :; do :; done"
+    measured = supervised.run([shutil.which("sh"), "-c", pausing], cpu_seconds=0.2)
+    assert measured.moment.cpu >= 0.2
+    assert "paused" in measured.disturbed
+
+
 def test_a_run_that_is_suspended_with_its_supervisor_is_disturbed(supervised):
     supervised.start([shutil.which("sh"), "-c", 'echo $$ > "$TRACE"; exec sleep 20'], seconds=2)
     planner = planner_of(supervised)

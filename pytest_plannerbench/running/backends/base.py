@@ -101,6 +101,10 @@ class Backend(ABC):
         """What the planner's output means, before its own file has a say."""
         return OutputRules()
 
+    def warnings(self) -> Mapping[str, str]:
+        """By a regular expression for the output, the caveat that a run gets for printing it."""
+        return {}
+
     def read_claim(self, result: Result, output: str) -> Claim:
         """The claim of a planner that ended by itself. `output` is the end of what it printed."""
         return read_claim(self.planner, self.output_rules(), result, output)

@@ -1,6 +1,7 @@
 """A planner that is given as a command line."""
 
 import os
+import re
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -15,6 +16,8 @@ if TYPE_CHECKING:
     from pytest_plannerbench.running.code_files import Followed
 
 _SCRIPT_SUFFIXES = (".py", ".jar", ".sh")
+# Python's and Java's. A planner that prints one has not given up, but crashed.
+_STACK_TRACE = re.compile(r"^Traceback \(most recent call last\):|^Exception in thread ", re.MULTILINE)
 _POINTER = ' (if that is how it gives up, say so with "messages" or "exit-codes" in its file)'
 
 
@@ -64,7 +67,7 @@ class CommandBackend(ProgramBackend):
         detail = claim.detail
         if not self._is_told_where_to_write():
             detail = " (its command has no {plan})" + detail
-        if result.run.signal is None:
+        if result.run.signal is None and not _STACK_TRACE.search(output):
             detail += _POINTER
         return replace(claim, detail=detail)
 

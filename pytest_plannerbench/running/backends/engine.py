@@ -110,6 +110,10 @@ class EngineBackend(Backend):
             return OutputRules()
         return replace(rules_of(wrapped, wrapped.engine_options(self.planner.params)), exit_codes={})
 
+    def warnings(self) -> Mapping[str, str]:
+        wrapped = self._wrapped_preset()
+        return wrapped.warnings if wrapped else {}
+
     def read_claim(self, result: Result, output: str) -> Claim:
         words = (result.record and result.record.engine) or EngineWords()
         text = "\n".join([output, *words.messages]) if words.messages else output

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from pytest_plannerbench.common.files import read_text
 from pytest_plannerbench.experiment.details import Limits
-from pytest_plannerbench.experiment.loading import absolute
+from pytest_plannerbench.experiment.paths import absolute
 from pytest_plannerbench.experiment.planner import Planner
 from pytest_plannerbench.results.record import Cause, Claim
 from pytest_plannerbench.results.result import Result
@@ -21,6 +21,7 @@ from pytest_plannerbench.running.preset import Preset, load_preset
 from pytest_plannerbench.running.program import (
     UNLIMITED,
     MissingPlanner,
+    anchored,
     files_matching,
     fill,
     find_java,
@@ -106,6 +107,16 @@ class PresetBackend(ProgramBackend):
     def typed_arguments(self) -> list[str]:
         return self.preset.arguments_with(self.planner.args)
 
+    def arguments(self) -> list[str]:
+        return [self._with_whole_path(argument) for argument in super().arguments()]
+
+    def _with_whole_path(self, argument: str) -> str:
+        """An option that is joined to a file beside the planner's, as in `--portfolio=mine.py`, with its whole path."""
+        option, equals, value = argument.partition("=")
+        if not option.startswith("--"):
+            return argument
+        return option + equals + anchored(value, self.planner.config_dir)
+
     def complete(self, job: Job, values: Mapping[str, str], work_dir: str) -> Job:
         if self.planner.args is None and self.preset.hybrid_args is not None:
             domain = read_text(os.path.join(work_dir, values["domain"]))
@@ -153,6 +164,9 @@ class PresetBackend(ProgramBackend):
 
     def output_rules(self) -> OutputRules:
         return rules_of(self.preset, self.preset.options(self.planner.args))
+
+    def warnings(self) -> Mapping[str, str]:
+        return self.preset.warnings
 
     def read_claim(self, result: Result, output: str) -> Claim:
         return self.refusal(result.task.track) or super().read_claim(result, output)

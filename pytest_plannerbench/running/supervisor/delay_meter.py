@@ -66,8 +66,14 @@ class DelayMeter:
         if waited + self._paused <= _TOLERATED_SHARE * limit:
             return None
         if self._paused > waited:
-            return f"it was paused for {self._paused:.2f} s, and then reached the limit of {limit:g} s"
-        return f"it waited for a core for {waited:.2f} s, and then reached the limit of {limit:g} s"
+            return _reason("was paused", self._paused, limit)
+        return _reason("waited for a core", waited, limit)
+
+    def pause(self, limit: float) -> str | None:
+        """Like `disturbance`, but only pauses count."""
+        if self._paused <= _TOLERATED_SHARE * limit:
+            return None
+        return _reason("was paused", self._paused, limit)
 
     def _pause_in(self, samples: list[ProcessSample], elapsed: float, used: float) -> float:
         """For how much of the time since the previous sample the run was paused."""
@@ -111,6 +117,10 @@ class DelayMeter:
         busy = procfs.busy_seconds_since(self._busy_at_first or {}, self._cpus)
         own = self._previous.cpu + time.thread_time() - self._cpu_at_first
         return max(busy - own, 0)
+
+
+def _reason(delay: str, seconds: float, limit: float) -> str:
+    return f"it {delay} for {seconds:.2f} s, and then reached the limit of {limit:g} s"
 
 
 def seconds_lost(elapsed: float, used: float, waited: float, cpus: int) -> float:

@@ -200,11 +200,14 @@ class Watch:
         return measurement
 
     def _delay(self, stop: Stop | None, samples: list[ProcessSample], moment: Clocks) -> str | None:
-        """How the run was held up, if that is why it reached its limit. Waiting takes nothing from the CPU clock."""
-        if stop != "time" or self._starting or self._used_up_cpu():
+        """How the run was held up before it reached a time limit, if it was."""
+        if stop != "time" or self._starting:
             return None
         # It is the supervisor that has just suspended them.
         self._delays.count([sample._replace(suspended=False) for sample in samples], moment)
+        if self._used_up_cpu():
+            # Waiting takes nothing from the CPU clock, and is the very reason to choose that clock.
+            return self._delays.pause(self._job.cpu_seconds)
         return self._delays.disturbance(self._job.wall_seconds)
 
     def _caveats(self, stop: Stop | None) -> tuple[str, ...]:
