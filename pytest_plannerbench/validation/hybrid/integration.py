@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from fractions import Fraction
 from functools import reduce
+from itertools import pairwise
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -17,6 +18,7 @@ from scipy.optimize import approx_fprime, brentq
 
 from pytest_plannerbench.pddl.model import Fact, Number
 from pytest_plannerbench.pddl.numbers import format_number
+from pytest_plannerbench.validation.hybrid import polynomials
 from pytest_plannerbench.validation.hybrid.approximation import FUNCTION_ERROR, sign_of
 from pytest_plannerbench.validation.hybrid.terms import Gap, Node, Term
 from pytest_plannerbench.validation.state import show_fact
@@ -33,6 +35,8 @@ _ABSOLUTE_TOLERANCE = 1e-14
 # The deliberate error of a rate, relative to the rate and to its value, which counts as at least _SMALL.
 _RATE_ERROR = 1e-8
 _SMALL = 1e-3
+# The deliberate error of an integrated value itself, relative to its size, which counts as at least 100 * _SMALL.
+_VALUE_ERROR = 1e-10
 # A gap that starts at zero has left it once it is this share of its sides.
 _NOISE = 1e-11
 # How many steps of the explicit method lie between two tests of whether the system is stiff.
@@ -49,7 +53,7 @@ _MAX_HALVINGS = 40
 def _power(base: Any, exponent: Any) -> Any:
     """A power. A tank that empties by Torricelli's law takes the root of a level that error has made just negative."""
     just_negative = (base < 0) & (base > -1e-6) & (exponent % 1 != 0)
-    return np.power(np.where(just_negative, 0.0, base), exponent)
+    return np.power(np.where(just_negative, -base, base), exponent)
 
 
 _ARITHMETIC: dict[str, Callable[[Any, Any], Any]] = {"+": operator.add, "-": operator.sub, "*": operator.mul}
@@ -110,10 +114,13 @@ class Integration:
         # For a gap that starts at zero, when it has clearly left it.
         self._left_at: dict[Gap, float] = {}
         self._samplings = 0
+        # Where the argument of a function is zero or turns. A narrow peak lies there, so no step may pass over one.
+        self._landmarks: set[float] = set()
 
     def _curve(self, term: Term) -> Curve:
         polynomial = self._flow.polynomial(term)
-        if polynomial is not None:
+        # A formula is not multiplied out, since the large terms of its polynomial would cancel in floating point.
+        if polynomial is not None and (len(polynomial) <= 1 or isinstance(term, tuple)):
             coefficients = [float(coefficient) for coefficient in reversed(polynomial)]
             return lambda time, _: reduce(lambda value, next_one: value * time + next_one, coefficients, 0.0)
         if isinstance(term, tuple):
@@ -126,15 +133,35 @@ class Integration:
         if term.operator in _ARITHMETIC:
             operate = _ARITHMETIC[term.operator]
             return lambda time, values: reduce(operate, [operand(time, values) for operand in operands])
+        self._note_landmarks(term)
         function = _FUNCTIONS[term.operator]
         error = 1 + FUNCTION_ERROR * self._flow.precision.push(list(_FUNCTIONS).index(term.operator))
         return lambda time, values: error * function(*[operand(time, values) for operand in operands])
+
+    def _note_landmarks(self, call: Node) -> None:
+        for operand in call.operands:
+            argument = self._flow.polynomial(operand) or ()
+            for polynomial in (argument, polynomials.derivative(argument)):
+                self._landmarks.update(map(float, polynomials.roots(polynomial, self._flow.horizon)))
+
+    def _gap_curve(self, gap: Gap, sign: int) -> Curve:
+        """The gap over time. In a pushed trial it must pass zero clearly, which a value that only fades does not."""
+        left = self._curve(gap.left)
+        right = self._curve(gap.right)
+        margin = sign * _VALUE_ERROR if self._fluents and self._flow.precision.direction else 0.0
+
+        def curve(time: Any, values: Any) -> Any:
+            a = left(time, values)
+            b = right(time, values)
+            return a - b + margin * (abs(a) + abs(b) + 100 * _SMALL)
+
+        return curve
 
     def _derivative(self) -> Callable[[float, Any], Any]:
         """The rates of all integrated fluents, with this trial's deliberate errors."""
         rates = [self._curve(self._flow.unsolved[fluent]) for fluent in self._fluents]
         pushes = [self._flow.precision.push(seed) for seed in range(3 * len(rates))]
-        of_rate, of_value, constant = _RATE_ERROR * np.array(pushes).reshape(3, -1)
+        of_rate, of_value, constant = _RATE_ERROR * np.array(pushes).reshape(3, len(rates))
         horizon = float(self._flow.horizon)
 
         def derivative(time: float, values: Any) -> Any:
@@ -144,16 +171,24 @@ class Integration:
         return derivative
 
     def _pieces(self, end: float) -> Iterator[_Piece]:
-        if not self._fluents:
-            yield _Piece(0.0, end, lambda _: ())
-            return
+        """The solution from time 0 on."""
         derivative = self._derivative()
         values = np.array([float(self._flow.state.values[fluent]) for fluent in self._fluents])
-        if not np.isfinite(derivative(0.0, values)).all():
-            raise self._blow_up(0.0, derivative(0.0, values))
+        landmarks = sorted(time for time in self._landmarks if 0 < time < end)
+        for start, stop in pairwise([0.0, *landmarks, end]):
+            if not self._fluents:
+                yield _Piece(start, stop, lambda _: ())
+                continue
+            for piece in self._solve(derivative, values, start, stop):
+                yield piece
+            values = piece.values_at(stop)
+
+    def _solve(self, derivative: Curve, values: Any, start: float, end: float) -> Iterator[_Piece]:
+        if not np.isfinite(derivative(start, values)).all():
+            raise self._blow_up(start, derivative(start, values))
         # The trials that err on purpose are integrated more finely, so that they also show the first one's error.
         relative = _RELATIVE_TOLERANCE / 10 if self._flow.precision.direction else _RELATIVE_TOLERANCE
-        solver = DOP853(derivative, 0.0, values, end, rtol=relative, atol=_ABSOLUTE_TOLERANCE)
+        solver = DOP853(derivative, start, values, end, rtol=relative, atol=_ABSOLUTE_TOLERANCE)
         for count in range(1, _MAX_STEPS):
             start = solver.t
             try:
@@ -200,7 +235,7 @@ class Integration:
     def first_crossing(self, end: Number, signs: dict[Gap, int]) -> tuple[Number, dict[Fact, Number], list[Gap]]:
         """When a gap first loses its sign, or else `end`; the integrated values then; and the gaps that are zero."""
         with _floating_point():
-            curves = {gap: self._curve(Node("-", (gap.left, gap.right))) for gap in signs}
+            curves = {gap: self._gap_curve(gap, sign) for gap, sign in signs.items()}
             for piece in self._pieces(float(end)):
                 zeros = {}
                 for gap, curve in curves.items():
@@ -214,7 +249,13 @@ class Integration:
             return end, self._exact_values(piece, piece.end), []
 
     def _exact_values(self, piece: _Piece, time: float) -> dict[Fact, Number]:
-        return {fluent: Fraction(value) for fluent, value in zip(self._fluents, piece.values_at(time), strict=True)}
+        """The integrated values as fractions, with this trial's deliberate errors."""
+        values: dict[Fact, Number] = {}
+        for seed, (fluent, value) in enumerate(zip(self._fluents, piece.values_at(time), strict=True)):
+            # With the seed of the constant error in its rate, so that the two do not cancel.
+            push = self._flow.precision.push(2 * len(self._fluents) + seed)
+            values[fluent] = Fraction(value + push * _VALUE_ERROR * (abs(value) + 100 * _SMALL))
+        return values
 
     def _first_zero(self, curve: Curve, sign: int, piece: _Piece, not_before: float) -> float | None:
         """The first time within the piece at which the curve no longer has its sign."""

@@ -2,6 +2,7 @@
 
 import math
 from fractions import Fraction
+from functools import partial
 from typing import NamedTuple
 
 from pytest_plannerbench.pddl import model as m
@@ -9,9 +10,11 @@ from pytest_plannerbench.pddl.numbers import format_number
 from pytest_plannerbench.pddl.plans import Plan
 from pytest_plannerbench.validation.hybrid.approximation import Approximation
 from pytest_plannerbench.validation.hybrid.continuous import ContinuousSimulation
+from pytest_plannerbench.validation.hybrid.simulation import Simulation
 from pytest_plannerbench.validation.hybrid.stepping import SteppedSimulation, times_of
 from pytest_plannerbench.validation.hybrid.task import HybridTask
 from pytest_plannerbench.validation.outcome import Outcome, initial_state, run_plan
+from pytest_plannerbench.validation.state import show_fact
 from pytest_plannerbench.validation.verdict import CannotJudge, Invalid, Undecided
 
 _DYNAMICS = frozenset([m.PROCESSES, m.EVENTS, m.CONTINUOUS_EFFECTS, m.GLOBAL_CONSTRAINTS])
@@ -20,13 +23,16 @@ _USUAL_TIME_STEPS = (Fraction(1), Fraction(1, 2), Fraction(1, 10), Fraction(1, 1
 _MAX_STEPS_FOR_A_HINT = 5000
 _COST_TOLERANCE = 1e-4
 _COST_DIGITS = 9
+# Trials whose last values differ by more than this share have drifted apart, and could agree only by chance.
+_DRIFT = Fraction(1, 100)
 
 
 class _Trial(NamedTuple):
-    """How one run of the plan ended, and with which arithmetic."""
+    """How one run of the plan ended, with which arithmetic, and with which values."""
 
     result: Outcome | Invalid
     precision: Approximation
+    values: dict[m.Fact, m.Number]
 
 
 def run_hybrid_plan(
@@ -71,17 +77,22 @@ class _Runner:
 
     def _trial(self, direction: int, time_step: m.Number | None) -> _Trial:
         precision = Approximation(direction)
+        if self._task is None:
+            state = initial_state(self._domain, self._problem, precision)
+            run = partial(run_plan, state, self._plan.steps, self._epsilon)
+        else:
+            simulation = self._simulation(self._task, precision, time_step)
+            state = simulation.state
+            run = partial(simulation.run, self._plan)
         try:
-            if self._task is None:
-                state = initial_state(self._domain, self._problem, precision)
-                outcome = run_plan(state, self._plan.steps, self._epsilon)
-            elif time_step is None:
-                outcome = ContinuousSimulation(self._task, self._epsilon, precision).run(self._plan)
-            else:
-                outcome = SteppedSimulation(self._task, self._epsilon, precision, time_step).run(self._plan)
+            return _Trial(run(), precision, state.values)
         except Invalid as error:
-            return _Trial(error, precision)
-        return _Trial(outcome, precision)
+            return _Trial(error, precision, state.values)
+
+    def _simulation(self, task: HybridTask, precision: Approximation, time_step: m.Number | None) -> Simulation:
+        if time_step is None:
+            return ContinuousSimulation(task, self._epsilon, precision)
+        return SteppedSimulation(task, self._epsilon, precision, time_step)
 
     def time_step_that_holds(self) -> m.Number | None:
         """A time step that the plan may have been found with, and at which it is valid."""
@@ -115,6 +126,11 @@ def _require_agreement(best: _Trial, pushed: _Trial) -> None:
         raise Undecided(f"{doubt}; a tiny error decides whether this is so: {mistakes[0]}")
     if not same_way:
         raise Undecided(f"{doubt}: a condition compares two values that are too close to tell apart")
+    for fluent, value in best.values.items():
+        other = pushed.values.get(fluent, value)
+        if max(value - other, other - value) > _DRIFT * max(value, -value, _DRIFT):
+            shown = f"from {format_number(value, 4)} to {format_number(other, 4)}"
+            raise Undecided(f"{doubt}: a tiny error takes {show_fact(fluent)} {shown}")
     if isinstance(best.result, Outcome) and isinstance(pushed.result, Outcome):
         costs = best.result.cost, pushed.result.cost
         if not math.isclose(*costs, rel_tol=_COST_TOLERANCE, abs_tol=_COST_TOLERANCE / 100):

@@ -124,9 +124,10 @@ def test_time_steps_are_eulers_method(wait, rate, steps, time_step):
         ("(exp (- (x)))", 0, 9, math.log(10)),
         ("(abs (- (t) 1))", 0, 3, 2.5),
         ("(- (^ (x) 0.5))", 4, 2, 1),
+        ("(exp (* -100 (^ (- (t) 373) 2)))", 0, 1000, math.sqrt(math.pi) / 10),
         ("(* 100000 (- 3 (x)))", 0, 1000, 3),
     ],
-    ids=["cosine", "quotient", "exponential", "kink", "torricelli", "stiff"],
+    ids=["cosine", "quotient", "exponential", "kink", "torricelli", "narrow-peak", "stiff"],
 )
 def test_other_rates_are_integrated(wait, rate, start, time, expected):
     domain = f"(:process run :effect (and (increase (t) #t) (increase (x) (* #t {rate}))))"
@@ -140,7 +141,9 @@ def test_a_damped_spring_comes_to_rest(wait):
 
 def test_a_tank_empties_by_torricellis_law(wait):
     tank = """(:process drain :precondition (> (x) 0) :effect (decrease (x) (* #t (sqrt (x)))))"""
-    assert wait(tank, 10, goal="(< (x) 0.001)", x=4).valid
+    alarm = "(:event dry :precondition (and (not (p)) (<= (x) 0)) :effect (p))"
+    assert wait(tank + alarm, 4.01, goal="(p)", x=4).valid
+    assert wait(tank + alarm, 3.99, goal="(p)", x=4).valid is False
 
 
 def test_a_condition_that_swings_fast_is_followed(wait):

@@ -204,11 +204,19 @@ def test_a_decay_does_not_end_in_doubt_where_the_rest_is_clear(wait):
     assert wait(domain, 100, goal="(< (x) 0.001)", x=1).valid
 
 
+@pytest.mark.parametrize("until", [100, 100_000])
+def test_a_value_that_fades_is_not_taken_for_zero(wait, until):
+    decay = "(:process decay :effect (decrease (x) (* #t (x))))"
+    event = "(:event gone :precondition (and (not (p)) (<= (x) 0)) :effect (p))"
+    assert wait(decay + event, until, goal="(p)", x=1).valid is not True
+    assert wait(decay, until, goal="(> (x) 0)", x=1).valid is not False
+
+
 def test_chaos_is_not_decided(wait):
     lorenz = """(:process air :effect (and (increase (x) (* #t 10 (- (y) (x))))
       (increase (y) (* #t (- (* (x) (- 28 (z))) (y)))) (increase (z) (* #t (- (* (x) (y)) (* 2.667 (z)))))))"""
     assert wait(lorenz, 1, metric="(x)", x=1, y=1, z=20).valid
-    assert wait(lorenz, 20, metric="(x)", x=1, y=1, z=20).valid is None
+    assert wait(lorenz, 25, goal="(> (z) 0)", x=1, y=1, z=20).valid is None
 
 
 @pytest.mark.parametrize(
