@@ -16,7 +16,8 @@ from pytest_plannerbench.pddl.plans import Step, parse_plan
 _FENCE = re.compile(r"\s*+(?:```|~~~)[`~]*+[\w+-]*+\s*+")
 _RULE = re.compile(r"\s*+[-=_*]{3,}+\s*+")
 _DECORATION = re.compile(
-    r"\*\*|[*_](?=\()|(?<=\))[*_]|[`\"|$\\“”\ufeff\u200b]|</?\w++>|[\[(]plan(?:[ _](?:start|end))?[\])]"
+    r"```(?:pddl|lisp|text|plaintext)\b|\\n(?=\s*+\()"
+    r"|\*\*|[*_](?=\()|(?<=\))[*_]|[`\"|$\\“”\ufeff\u200b]|</?\w++>|[\[(]plan(?:[ _](?:start|end))?[\])]"
 )
 _BULLET = re.compile(r"(?:[-*+•>–]|[a-z][.)]|\d++(?:\.\d++)++\.?)\s++")  # noqa: RUF001
 _NUMBER = re.compile(
@@ -45,6 +46,7 @@ _OPENS_AN_ASIDE = re.compile(
     r"|assuming|already|also|only|again|steps?|optimal|e\.g\.|i\.e\.|\d++"
 )
 _WITHIN_AN_ASIDE = re.compile(r"is|are|was|be|has|have|can|will|it|which|each")
+_PART_OF_A_PROBLEM = re.compile(r"\(\s*+(?::goal|:init|:objects|and)(?![\w-])")
 _PDDL_WORDS = ("and", "not", "or", "domain", "problem")
 
 
@@ -79,6 +81,12 @@ class Vocabulary:
         predicates = {*domain.predicates, *domain.derived, *domain.functions, *_PDDL_WORDS}
         return cls(domain.actions, predicates.difference(domain.actions), {*domain.constants, *problem.objects})
 
+    def is_invented(self, step: Step) -> bool:
+        """Whether this is no action or fact of the task, but is applied to its objects as an action would be."""
+        if step.name in self.actions or step.name in self.predicates or self.is_aside(step):
+            return False
+        return bool(step.args) and all(name in self.objects for name in step.args)
+
     def is_aside(self, step: Step) -> bool:
         """Whether these words in parentheses are English, rather than a step with an invented action."""
         if step.name in self.actions:
@@ -112,6 +120,11 @@ class Line:
         return self.bullet or self.number is not None
 
     @property
+    def is_bare(self) -> bool:
+        """Whether it is written without parentheses."""
+        return "(" not in self.content
+
+    @property
     def indent(self) -> int:
         return len(self.text) - len(self.text.lstrip())
 
@@ -131,13 +144,16 @@ def read_lines(answer: str, vocabulary: Vocabulary) -> list[Line]:
             line.kind = Kind.FENCE
         else:
             _read_content(line, vocabulary)
+            # A fence may share its line with the first step or the last.
+            if text.count("```") % 2:
+                fenced = not fenced
         lines.append(line)
     return lines
 
 
 def _read_content(line: Line, vocabulary: Vocabulary) -> None:
     """Fill in all that the text of a line says."""
-    plain = _DECORATION.sub(" ", line.text.lower()).strip()
+    plain = _DECORATION.sub(" ", line.text.lower().replace("\N{NON-BREAKING HYPHEN}", "-")).strip()
     if plain.startswith((";", "//")) or (line.fenced and plain.startswith("#")):
         line.kind = Kind.LAYOUT
         return
@@ -148,17 +164,41 @@ def _read_content(line: Line, vocabulary: Vocabulary) -> None:
         return
     content = _in_parentheses(_after(_LEADING_CONNECTORS, content), vocabulary)
     line.steps, rest = _leading_steps(content, stamp, vocabulary)
-    if line.steps:
+    if line.is_item and _is_step_with_gloss(line.steps, content, vocabulary):
+        line.kind = Kind.STEPS
+        line.steps.pop()
+        line.has_remark = True
+    elif len(line.steps) == 1 and line.steps[0].name.isdigit():
+        # As in `(4 steps in total)`.
+        line.steps = []
+    elif line.steps:
         line.kind = Kind.STEPS
         line.has_remark = _says_something(rest)
+        line.steps += filter(vocabulary.is_invented, _steps_anywhere(_without_comment(rest)))
         if rest.lstrip().startswith("(") and _starts_like_a_step(rest, vocabulary):
             line.kind = Kind.DAMAGED
+    elif _PART_OF_A_PROBLEM.match(content) and not names_an_action(content, vocabulary):
+        line.kind = Kind.FACTS
     elif content.startswith("("):
         line.kind = Kind.DAMAGED
     else:
         _read_sentence(line, content, vocabulary)
     if line.kind is Kind.STEPS and all(step.name in vocabulary.predicates for step in line.steps):
         line.kind = Kind.FACTS
+
+
+def names_an_action(text: str, vocabulary: Vocabulary) -> bool:
+    return any(word in vocabulary.actions for word in re.findall(r"[\w-]+", text))
+
+
+def _is_step_with_gloss(steps: list[Step], content: str, vocabulary: Vocabulary) -> bool:
+    """Whether this is like `(put-down a) (hand becomes free)`: a step, and then words that name nothing in the task."""
+    if len(steps) != 2 or not re.search(r"\)\s*+\(", content):
+        return False
+    gloss = steps[1]
+    if gloss.name in vocabulary.actions or not gloss.args:
+        return False
+    return not any(word in vocabulary.objects for word in gloss.args)
 
 
 def _take_marker(line: Line, plain: str) -> str:
@@ -180,7 +220,7 @@ def _in_parentheses(content: str, vocabulary: Vocabulary) -> str:
     """The content with `stack(a, b)`, or a line that is just `stack a b`, written as `(stack a b)`."""
     if "(" in content:
         return _CALL.sub(r"(\1 \2)", content)
-    words = _COMMENT.split(content, maxsplit=1)[0].rstrip(" .,']").split()
+    words = _without_comment(content).rstrip(" .,']").split()
     if not words or not all(word in vocabulary.objects for word in words[1:]):
         return content
     if words[0] in vocabulary.actions or len(words) > 1:
@@ -226,12 +266,17 @@ def _read_sentence(line: Line, content: str, vocabulary: Vocabulary) -> None:
         line.label = label
         line.has_remark = len(steps) == 1
         return
-    for group in _GROUP.finditer(content):
-        step = _step(group[1])
-        if step and step.name not in vocabulary.predicates and not vocabulary.is_aside(step):
+    for step in _steps_anywhere(content):
+        if step.name not in vocabulary.predicates and not vocabulary.is_aside(step):
             line.kind = Kind.MENTION
             line.steps.append(step)
             line.has_remark = True
+
+
+def _steps_anywhere(text: str) -> list[Step]:
+    """Every parenthesis in the text that has the form of a step."""
+    found = (_step(group[1]) for group in _GROUP.finditer(text))
+    return [step for step in found if step]
 
 
 def _step(inside: str, stamp: str = "", duration: str = "") -> Step | None:
@@ -254,7 +299,11 @@ def _starts_like_a_step(text: str, vocabulary: Vocabulary) -> bool:
 
 def _says_something(rest: str) -> bool:
     """Whether the text after a line's steps has words outside a comment."""
-    return bool(_WORD.search(_COMMENT.split(rest, maxsplit=1)[0]))
+    return bool(_WORD.search(_without_comment(rest)))
+
+
+def _without_comment(text: str) -> str:
+    return _COMMENT.split(text, maxsplit=1)[0]
 
 
 def _is_heading_or_ellipsis(content: str) -> bool:

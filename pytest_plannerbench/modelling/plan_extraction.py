@@ -11,16 +11,32 @@ from itertools import pairwise
 from msgspec.structs import replace
 
 from pytest_plannerbench.common.files import MB
-from pytest_plannerbench.modelling.answer_lines import Kind, Line, Vocabulary, read_lines
+from pytest_plannerbench.modelling.answer_lines import Kind, Line, Vocabulary, names_an_action, read_lines
 from pytest_plannerbench.pddl.plans import Step
 
 MAX_ANSWER_BYTES = MB
 
-_ANNOUNCES_A_PLAN = re.compile(r"\b(?:plan|answer|solution|sequence|attempt|draft|version)\b|\bfinal\W*+$")
-_STARTS_ANEW = re.compile(r"\b(?:final|corrected|revised) (?:plan|answer|solution|version)\b", re.IGNORECASE)
+_REASONING_START = re.compile(r"<(?:think|thinking|reasoning)>")
+_REASONING_END = re.compile(r"</(?:think|thinking|reasoning)>")
+_SETS_ASIDE = re.compile(r"\b(?:oops|wrong|mistake|redo|alternatively|all together)\b|\bwait[,.!]")
+_ANNOUNCES_A_PLAN = re.compile(
+    rf"\b(?:plan|answer|solution|sequence|attempt|draft|version)\b|\bfinal\W*+$|{_SETS_ASIDE.pattern}"
+)
+_STARTS_ANEW = re.compile(
+    r"\b(?:final|corrected|revised) (?:plan|answer|solution|version)\b|\b(?:attempt|draft) \d|<answer>", re.IGNORECASE
+)
+# Words with which a writer doubts the steps above, or gives them again.
+_SECOND_THOUGHTS = re.compile(
+    r"\b(?:no|not|cannot|but|however|wait|hmm+|actually|sorry|again|instead|rather|better|shorter|simpl\w++|another"
+    r"|or|option|fail\w*+|errors?|invalid|incorrect|correct\w*+|fix\w*+|re(?:vis|think|consider|start|try|writ)\w*+"
+    r"|start over|scratch|ignore|updated?|summar\w++|whole|full|overall|here|output|result|pddl|format)\b|n['’]t\b"  # noqa: RUF001
+)
+_ANNOUNCES_A_DRAFT = re.compile(r"\b(?:draft|attempt|try|idea|guess|thought|maybe|might|could|example|option)\b")
+_ANNOUNCES_COMMENTARY = re.compile(r"\b(?:explanation|verif\w++|check\w*+)\b")
 _ANNOUNCES_A_CHANGE = re.compile(r"\b(?:final|corrected|revised|instead)\b")
 _CARRIES_ON = re.compile(r"(?:then|next|after that|afterwards|finally)\b")
 _SENTENCE = re.compile(r"[:=#]|\*\*|[^.][.!?]\s*+$")
+_FEW_NAMES = re.compile(r"[\w-]++(?: [\w-]++){1,6}+")
 _IN_A_LIST = (Kind.STEPS, Kind.DAMAGED)
 
 
@@ -45,11 +61,18 @@ class _List:
 
     # The prose that leads up to it.
     introduction: str
+    # Whether something above it, be it only a comment or a tag, says that a new plan starts here.
+    starts_anew: bool = False
     lines: list[Line] = field(default_factory=list)
+    steps: list[Step] = field(default_factory=list)
+    # Its steps without their times, to look one up quickly.
+    calls: set[object] = field(default_factory=set)
 
-    @property
-    def steps(self) -> list[Step]:
-        return [step for line in self.lines for step in line.steps]
+    def extend(self, lines: list[Line]) -> None:
+        for line in lines:
+            self.lines.append(line)
+            self.steps += line.steps
+            self.calls.update(step.call for step in line.steps)
 
 
 def extract_plan(answer: str, vocabulary: Vocabulary) -> ExtractedPlan | None:
@@ -57,25 +80,63 @@ def extract_plan(answer: str, vocabulary: Vocabulary) -> ExtractedPlan | None:
     lines = read_lines(_without_reasoning(answer), vocabulary)
     _demote_lone_sentences(lines, vocabulary)
     _demote_headings(lines)
-    _admit_neighbours(lines)
+    _admit_first_lines(lines)
+    _admit_neighbours(lines, vocabulary)
     lists = _plans_among(lines, _IN_A_LIST, vocabulary)
     if not lists:
         lists = _plans_among(lines, (Kind.MENTION,), vocabulary)
     if not lists:
         return None
-    chosen = lists[0]
-    for later in lists[1:]:
-        if not _comments_on(later, chosen) and not _is_template(later, vocabulary):
-            chosen = later
+    chosen = _last_plan(lists, vocabulary)
+    # Positions count from 1, so these are the lines below the list.
+    for sentences in _plans_among(lines[chosen.lines[-1].position :], (Kind.MENTION,), vocabulary):
+        if _STARTS_ANEW.search(sentences.introduction) and len(sentences.steps) > 1 and not _repeats(sentences, chosen):
+            chosen = sentences
     damaged = next((line for line in chosen.lines if line.kind is Kind.DAMAGED), None)
     return ExtractedPlan(_spelled(chosen), chosen.lines[0].position, chosen.lines[-1].position, len(lists), damaged)
+
+
+def _last_plan(lists: list[_List], vocabulary: Vocabulary) -> _List:
+    """The last list that is no commentary, with the earlier parts that it goes on from."""
+    chosen = lists[0]
+    last_part = list(chosen.steps)
+    for later in lists[1:]:
+        if _is_template(later, vocabulary):
+            continue
+        # Where each step has a paragraph of its own, one that comes again is taken again.
+        step_by_step = len(last_part) == len(later.steps) == 1 and later.steps != last_part
+        if (not step_by_step or later.lines[0].has_remark) and _comments_on(later, chosen):
+            continue
+        if _is_next_part(later, chosen):
+            chosen.extend(later.lines)
+        else:
+            chosen = later
+        last_part = list(later.steps)
+    return chosen
+
+
+def _is_next_part(later: _List, earlier: _List) -> bool:
+    """Whether the prose between two lists only leads from one part of a plan to the next."""
+    first = later.lines[0]
+    if first.number is not None or not later.introduction.strip() or not later.steps:
+        return False
+    if _ANNOUNCES_A_DRAFT.search(earlier.introduction):
+        return False
+    if any(cue.search(later.introduction) for cue in (_ANNOUNCES_A_PLAN, _SECOND_THOUGHTS)) or later.starts_anew:
+        return False
+    if len(later.steps) == 1:
+        return later.steps != earlier.steps
+    # A new version of a plan starts like the old one, or has most of its steps from it.
+    known = sum(step.call in earlier.calls for step in later.steps)
+    same_start = [step.call for step in earlier.steps[:1]] == [later.steps[0].call]
+    return not same_start and 2 * known < len(later.steps)
 
 
 def _without_reasoning(answer: str) -> str:
     """The answer with blank lines in place of a model's `<think>` part, even one that never ends."""
     answer = answer.replace("\r\n", "\n").replace("\r", "\n")
-    reasoning, _, rest = answer.rpartition("</think>")
-    return "\n" * reasoning.count("\n") + rest.partition("<think>")[0]
+    *reasoning, rest = _REASONING_END.split(answer)
+    return "\n" * "".join(reasoning).count("\n") + _REASONING_START.split(rest)[0]
 
 
 def _demote_lone_sentences(lines: list[Line], vocabulary: Vocabulary) -> None:
@@ -86,7 +147,7 @@ def _demote_lone_sentences(lines: list[Line], vocabulary: Vocabulary) -> None:
         if any(other.kind is not Kind.BLANK for other in _beside(lines, index)):
             continue
         if line.kind is Kind.DAMAGED:
-            is_aside = line.content.rstrip(" .*_").endswith(")") and not _names_an_action(line.content, vocabulary)
+            is_aside = line.content.rstrip(" .*_").endswith(")") and not names_an_action(line.content, vocabulary)
         else:
             is_aside = len(line.steps) == 1 and vocabulary.is_aside(line.steps[0])
         if is_aside:
@@ -99,7 +160,7 @@ def _demote_headings(lines: list[Line]) -> None:
     """Count a heading such as `1. Lift a` as prose if its step stands below it, though it reads like a step itself."""
     shown = [line for line in lines if line.kind not in (Kind.BLANK, Kind.FENCE, Kind.LAYOUT)]
     for line, below in pairwise(shown):
-        is_bare = line.kind is Kind.STEPS and "(" not in line.content
+        is_bare = line.kind is Kind.STEPS and line.is_bare
         stands_out = line.number is not None or "**" in line.text or below.indent > line.indent
         has_step_below = below.kind is Kind.STEPS and below.number is None and below.content.startswith("(")
         if is_bare and stands_out and has_step_below and not below.has_remark:
@@ -107,22 +168,29 @@ def _demote_headings(lines: list[Line]) -> None:
             line.steps = []
 
 
-def _names_an_action(text: str, vocabulary: Vocabulary) -> bool:
-    return any(word in vocabulary.actions for word in re.findall(r"[\w-]+", text))
-
-
 def _beside(lines: Sequence[Line], index: int) -> list[Line]:
     """The line before this one and the line after it, as far as there are any."""
     return [*lines[max(index - 1, 0) : index], *lines[index + 1 : index + 2]]
 
 
-def _admit_neighbours(lines: list[Line]) -> None:
+def _admit_first_lines(lines: list[Line]) -> None:
+    """Take `The plan is (lift a)` as the start of the list that follows directly below it."""
+    for line, below in pairwise(lines):
+        ends_with_step = line.kind is Kind.MENTION and not line.is_item and line.content.endswith(")")
+        if ends_with_step and below.kind is Kind.STEPS and not below.is_item and not below.label:
+            line.kind = Kind.STEPS
+            line.label = line.content.partition("(")[0]
+            line.has_remark = False
+
+
+def _admit_neighbours(lines: list[Line], vocabulary: Vocabulary) -> None:
     """Take into a list whatever stands where a step should, so that nothing is skipped for being odd."""
     shown = [line for line in lines if line.kind is not Kind.LAYOUT]
     admitted = list(_odd_numbered_items(shown))
     admitted += _odd_lines(shown, (Kind.MENTION, Kind.PROSE))
-    # A predicate that is used as an action looks just like a step, so not even a blank line sets it apart.
-    admitted += _odd_lines([line for line in shown if line.kind is not Kind.BLANK], (Kind.FACTS,))
+    admitted += _odd_bare_lines(shown, vocabulary)
+    admitted += _odd_lines(shown, (Kind.FACTS,))
+    admitted += _lone_facts(shown)
     for line in admitted:
         line.kind = Kind.STEPS if line.steps else Kind.DAMAGED
 
@@ -134,6 +202,30 @@ def _odd_lines(lines: list[Line], kinds: tuple[Kind, ...]) -> Iterator[Line]:
             steps_beside = [other for other in _beside(lines, index) if other.kind is Kind.STEPS]
             if _stands_for_a_step(line, steps_beside):
                 yield line
+
+
+def _lone_facts(lines: list[Line]) -> Iterator[Line]:
+    """The facts that only blank lines set apart from the steps. A predicate that is used as an action looks so."""
+    touched = set()
+    for above, below in pairwise(lines):
+        if above.kind not in (Kind.BLANK, Kind.FENCE) and below.kind is not Kind.BLANK:
+            touched.add(below.position)
+    for line in _odd_lines([line for line in lines if line.kind is not Kind.BLANK], (Kind.FACTS,)):
+        if line.position not in touched:
+            yield line
+
+
+def _odd_bare_lines(lines: list[Line], vocabulary: Vocabulary) -> Iterator[Line]:
+    """The lines such as `fly x y`, with a name that the task lacks, that touch steps without parentheses."""
+    for index, line in enumerate(lines):
+        if line.kind is not Kind.PROSE or line.is_item or not _FEW_NAMES.fullmatch(line.content):
+            continue
+        name, *args = line.content.split()
+        if vocabulary.is_aside(Step(name, tuple(args))) or _ANNOUNCES_A_PLAN.search(line.content):
+            continue
+        steps_beside = [other for other in _beside(lines, index) if other.kind is Kind.STEPS and not other.is_item]
+        if any(other.is_bare or name in vocabulary.actions for other in steps_beside) and not _is_heading(line):
+            yield line
 
 
 def _odd_numbered_items(lines: list[Line]) -> Iterator[Line]:
@@ -177,10 +269,10 @@ def _plans_among(lines: list[Line], kinds: tuple[Kind, ...], vocabulary: Vocabul
         if line.kind not in kinds:
             gap.append(line)
             continue
-        if not lists or not _continues(lists[-1].lines[-1], gap, line, heading):
-            lists.append(_List(" ".join(other.content for other in [*gap, line])))
+        if not lists or not _continues(lists[-1].lines[-1], gap, line, heading, vocabulary):
+            lists.append(_List(_introduction(gap, line), starts_anew=_starts_anew([*gap, line])))
             heading = None
-        lists[-1].lines.append(line)
+        lists[-1].extend([line])
         for other in gap:
             if other.number is not None:
                 heading = other.number
@@ -188,24 +280,39 @@ def _plans_among(lines: list[Line], kinds: tuple[Kind, ...], vocabulary: Vocabul
     return [found for found in lists if _could_be_a_plan(found, vocabulary)]
 
 
-def _continues(previous: Line, gap: list[Line], line: Line, heading: int | None) -> bool:
+def _introduction(gap: list[Line], first: Line) -> str:
+    """The words that lead up to a list's first step."""
+    lead = first.content if first.kind is Kind.MENTION else first.label
+    return " ".join([*(line.content for line in gap), lead])
+
+
+def _starts_anew(lines: list[Line]) -> bool:
+    return any(_STARTS_ANEW.search(line.text) for line in lines)
+
+
+def _continues(previous: Line, gap: list[Line], line: Line, heading: int | None, vocabulary: Vocabulary) -> bool:
     """Whether the line belongs to the same list as the previous line of steps, given what lies between them."""
     if previous.number is not None and line.number == previous.number + 1:
         return True
     # Even a comment can set a draft apart.
-    if _ANNOUNCES_A_PLAN.search(line.label) or any(_STARTS_ANEW.search(other.text) for other in gap):
+    if _ANNOUNCES_A_PLAN.search(line.label) or _starts_anew(gap):
         return False
     gap = [other for other in gap if other.kind is not Kind.LAYOUT and not _is_note_under(previous, other)]
     if not gap and (line.is_item or previous.label or not line.label):
         return True
     prose = [other for other in gap if other.kind not in (Kind.BLANK, Kind.FENCE)]
+    same_label = bool(line.label) and line.label == previous.label and line.number is None
+    if same_label and not any(_is_heading(other) or _SETS_ASIDE.search(other.content) for other in prose):
+        return True
     if any(_ANNOUNCES_A_PLAN.search(other.content) for other in prose):
         return False
+    if line.kind is Kind.MENTION and not prose and all(map(vocabulary.is_invented, line.steps)):
+        return True
     if heading is not None and any(other.number == heading + 1 for other in prose):
         return True
     if any(_CARRIES_ON.match(other.content) for other in [*prose[-1:], line]):
         return True
-    if line.label and line.label == previous.label and line.number is None:
+    if same_label:
         return not (prose and _is_heading(prose[-1]))
     return not line.label and all(other.kind is Kind.BLANK for other in gap) and _same_layout(previous, line)
 
@@ -234,7 +341,7 @@ def _could_be_a_plan(found: _List, vocabulary: Vocabulary) -> bool:
     if not names:
         # With variables, it is a piece of the domain.
         text = " ".join(line.content for line in found.lines)
-        return _names_an_action(text, vocabulary) and "?" not in text
+        return names_an_action(text, vocabulary) and "?" not in text
     return names.isdisjoint(vocabulary.predicates)
 
 
@@ -242,19 +349,37 @@ def _comments_on(later: _List, earlier: _List) -> bool:
     """Whether the later list only quotes one step of the earlier one, or explains some in their order."""
     if _ANNOUNCES_A_CHANGE.search(later.introduction) or not later.steps:
         return False
+    is_announced = _ANNOUNCES_COMMENTARY.search(later.introduction) and not _SECOND_THOUGHTS.search(later.introduction)
+    if is_announced and all(line.is_bare for line in later.lines) and not earlier.lines[0].is_bare:
+        return True
     is_quotation = len(later.steps) == 1 and not _ANNOUNCES_A_PLAN.search(later.introduction)
-    if not is_quotation and not all(line.has_remark for line in later.lines if line.steps):
+    has_remarks = all(line.has_remark for line in later.lines if line.steps)
+    return bool(is_announced or is_quotation or has_remarks) and _repeats(later, earlier)
+
+
+def _repeats(later: _List, earlier: _List) -> bool:
+    """Whether all steps of the later list stand in the earlier one, in the same order."""
+    if not later.calls <= earlier.calls:
         return False
     remaining = (step.call for step in earlier.steps)
     return all(step.call in remaining for step in later.steps)
 
 
 def _is_template(found: _List, vocabulary: Vocabulary) -> bool:
-    """Whether the list is a lone line such as `(action-name objects)`, with none of the task's names in it."""
-    if len(found.lines) > 1 or len(found.steps) != 1:
+    """Whether the list speaks of steps in general: a lone `(action-name objects)`, a legend of actions, or English."""
+    steps = found.steps
+    if not steps:
         return False
-    step = found.steps[0]
-    return step.name not in vocabulary.actions and not any(name in vocabulary.objects for name in step.args)
+    has_action = any(step.name in vocabulary.actions for step in steps)
+    if not has_action and all(line.is_item and not line.content.startswith("(") for line in found.lines):
+        return not _ANNOUNCES_A_PLAN.search(found.introduction)
+    if any(name in vocabulary.objects for step in steps for name in step.args):
+        return False
+    if len(found.lines) == 1 and len(steps) == 1 and not has_action:
+        return True
+    # In a task without objects, real steps name none either.
+    is_legend = all(line.bullet and (line.is_bare or line.has_remark) for line in found.lines)
+    return is_legend and bool(vocabulary.objects) and not _ANNOUNCES_A_PLAN.search(found.introduction)
 
 
 def _spelled(found: _List) -> list[str]:

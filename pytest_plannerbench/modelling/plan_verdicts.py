@@ -13,6 +13,8 @@ from pytest_plannerbench.validation.judge import judge_plan
 
 NO_PLAN = "no-plan"
 SYNTAX = "syntax"
+# The validator passes over this step, which FF adds to its plans. In an answer it is an invented action.
+_FF_LAST_STEP = "(reach-goal)"
 
 
 @dataclass(frozen=True)
@@ -54,6 +56,9 @@ def judge_answer(domain: Domain, problem: Problem, answer: str, epsilon: float =
         line = extracted.damaged
         reason = f"line {line.position} stands among the steps, but is none: '{excerpt(line.text.strip())}'"
         return PlanVerdict(_unreadable(reason), extracted)
+    if _FF_LAST_STEP in extracted.lines[-1] and "reach-goal" not in domain.actions:
+        reason = f"step {len(extracted.lines)}, {_FF_LAST_STEP}: there is no action 'reach-goal'"
+        return PlanVerdict(Verdict(False, reason=reason, fault="step", cause="unknown-action"), extracted)
     return PlanVerdict(judge_plan(domain, problem, "\n".join(extracted.lines), epsilon), extracted)
 
 

@@ -54,6 +54,11 @@ LAYOUTS = {
     "italics": lambda steps: each("_{step}_", steps),
     "numbers in one line": lambda steps: each("{n}. {step}", steps, " "),
     "short headings": lambda steps: each("{n}. **Move atlas**\n   {step}", steps),
+    "glosses": lambda steps: each("{n}. {step} (costs one unit)", steps),
+    "typographic": lambda steps: each("{step}", steps).replace(" ", "\N{NO-BREAK SPACE}"),
+    "escaped": lambda steps: each("{step}", steps, "\\n"),
+    "tight fence": lambda steps: f"```pddl {each('{step}', steps)}```",
+    "begun in a sentence": lambda steps: f"The plan is {each('{step}', steps)}",
     "calls": lambda steps: each("{n}. {call}", steps),
     "bare": lambda steps: each("{n}. {bare}", steps),
 }
@@ -67,6 +72,11 @@ AFTERWORDS = [
     f"{PLAN[3]} is what reaches the goal.",
     f"The key step is:\n```\n{PLAN[3]}\n```",
     f"Explanation:\n- `{PLAN[0]}` takes the atlas.\n- `{PLAN[3]}` ends it.",
+    "(4 steps in total)",
+    "Actions used:\n- borrow\n- return",
+    "Where:\n- (borrow x y z): x takes y\n- (return x y z): x puts it back",
+    "Explanation:\n- Take atlas\n- Move novel",
+    f"Let us verify it:\n1. {PLAN[0]}\n   - needs (browsing r)\n2. {PLAN[1]}",
     "Notes:\n1. It is short.\n2. We could not (borrow r novel lower) at first.",
 ]
 
@@ -110,6 +120,7 @@ FACTS_ARE_STATES = (
     "phases",
     "then",
     "arrows",
+    "begun in a sentence",
     "short headings",
     "numbers in one line",
 )
@@ -131,6 +142,12 @@ def test_a_damaged_step_makes_the_plan_unreadable(form, damaged):
         "```\n; draft\n{}\n; Final plan\n{}\n```",
         "## 1. Draft\n{}\n## 2. Final\n{}",
         "{}\nFinally, a new version:\n{}",
+        "{}\n\nFinally, putting it all together:\n{}",
+        "{}\nOops\n{}",
+        "{}\n\nThe reader has one hand.\n\n{}",
+        "<thinking>\n{}\n</thinking>\n{}",
+        "{}\n<answer>\n{}\n</answer>",
+        "```\n; attempt 1\n{}\n; attempt 2\n{}\n```",
     ],
 )
 def test_other_ways_to_set_a_draft_apart(form):
@@ -140,6 +157,52 @@ def test_other_ways_to_set_a_draft_apart(form):
 @pytest.mark.parametrize("place", [0, 2, 4])
 def test_an_invented_step_without_parentheses_is_not_dropped(place):
     assert judged("\n".join([*PLAN[:place], "teleport atlas lower", *PLAN[place:]])).failure == "unknown-action"
+
+
+PARTS = [
+    "First the atlas:\n{}\n{}\n\nNow the novel:\n{}\n{}",
+    "### The atlas\n```\n{}\n{}\n```\n### The novel\n```\n{}\n{}\n```",
+    "{}\nThis frees a place.\n{}\nThe atlas is done.\n{}\nWe hold the novel.\n{}\nDone.",
+    "{}\nState: (has r atlas)\n{}\nState: (on atlas lower)\n{}\nState: (has r novel)\n{}",
+    "1. {}\n2. {}\n3. {}\nFinal step: {}",
+    "Action: {}\nThought: on with the plan.\nAction: {}\nAction: {}\nThought: the plan ends.\nAction: {}",
+    "Goal:\n(on atlas lower)\n\n{}\n{}\n{}\n{}",
+    "(:goal\n(and\n(on atlas lower)))\n\n{}\n{}\n{}\n{}",
+    f"A draft:\n{WRONG[1]}\n{WRONG[0]}\n\nThe final plan is {{}}, {{}}, {{}} and {{}}.",
+]
+
+
+@pytest.mark.parametrize("form", PARTS)
+def test_a_plan_in_parts_is_one_plan(form):
+    assert judged(form.format(*PLAN)).extracted.lines == PLAN
+
+
+@pytest.mark.parametrize("form", PARTS)
+@pytest.mark.parametrize("place", range(4))
+def test_no_part_with_an_invented_action_is_dropped(form, place):
+    steps = list(PLAN)
+    steps[place] = "(teleport atlas lower)"
+    assert judged(form.format(*steps)).extracted.lines == steps
+
+
+def test_a_step_that_comes_again_in_a_paragraph_of_its_own_is_taken_again():
+    steps = [PLAN[0], "(return r atlas upper)", *PLAN]
+    assert judged(each("{step}", steps, "\nThat went well.\n")).extracted.lines == steps
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [
+        "The plan is (teleport atlas lower)\n" + each("{step}", PLAN),
+        "(teleport atlas lower)\n\nNow the rest:\n" + each("{step}", PLAN),
+        each("{n}. {step}", PLAN) + " and after this (teleport atlas lower)",
+        each("{step}", [*PLAN, "(reach-goal)"]),
+        each("{bare}", PLAN) + "\nfly x y",
+        each("{bare}", PLAN) + "\nborrow r bible lower",
+    ],
+)
+def test_an_invented_step_at_the_edge_of_a_valid_plan_is_not_dropped(answer):
+    assert judged(answer).failure in ("unknown-action", "syntax")
 
 
 def test_an_answer_that_is_cut_off_is_not_mended():
