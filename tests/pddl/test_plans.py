@@ -269,3 +269,32 @@ def test_losing_any_one_character_never_makes_a_step_vanish(line, victim):
         except PddlError:
             continue
         assert found == 3, output
+
+
+@pytest.mark.parametrize(
+    "output",
+    [
+        "Searching...\n0: (go a) [1]\nlow memory1: (go b) [1]\n2: (go c) [1]\n",
+        "Searching...\nsearch done 0.000: (go a) [1]\n1.000: (go b) [1]\n",
+        "Searching...\n0: (go a)\n1: (go b)\nlow memory2: (go c)\n",
+        "Searching...\n0: (go a) [1]\n1: (go b) [1]\n(go c) [1]\n",
+        "ff: found legal plan as follows\n\nstep    0: GO A\n        1 GO B\n        2: GO C\n",
+        "Solution found!\ngo a (1)\nPlan length: 1 step(s).\nSolution found!\ngo b (1\nPlan length: 1 step(s).\n",
+    ],
+)
+def test_a_step_that_other_output_has_damaged_is_not_skipped(output):
+    last_plan, _ = plans_in_output(output)[-1]
+    with pytest.raises(PddlError):
+        read_plan(last_plan)
+    with pytest.raises(PddlError):
+        read_plan(output)
+
+
+@pytest.mark.parametrize("before", ["Plan: ", "10%\r100%\r"])
+def test_a_first_step_may_share_its_line_with_a_heading_or_a_progress_bar(before):
+    (found,) = plans_in_output(f"{before}(go a)\n(go b)\n")
+    assert lines(found[0]) == ["(go a)", "(go b)"]
+
+
+def test_a_numbered_fact_above_a_plan_is_no_step():
+    assert lines("Searching...\nGoal 3: (at a b)\n0: (go a)\n") == ["0: (go a)"]

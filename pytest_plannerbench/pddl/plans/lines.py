@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from enum import Enum
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from pytest_plannerbench.pddl.numbers import NUMBER
 from pytest_plannerbench.pddl.plans import grammar
@@ -24,6 +25,8 @@ _DAMAGED = "|".join(
         rf"(?P<broken_stamp>[0-9:.][\w.,]*+{GAP}:?){GAP}{_NAMED_CALL}(?:{GAP}\[[^\n]*+|{LINE_END})",
         # The start of one of Madagascar's lines is damaged.
         r"(?P<broken_parallel>[STEP]{3,4}+[ 0-9.:]++)[\w-]++\([^\n]*+",
+        # One of FF's indented steps lacks its colon.
+        rf"(?<=    )[0-9]++ ++[A-Z][A-Z0-9_ -]*+{LINE_END}",
         # It goes wrong after its opening parenthesis, or lacks only that.
         rf"\({GAP}[^\W\d][^\n]*+|{NAMES}\){LINE_END}",
     ]
@@ -33,6 +36,12 @@ _REMARK = rf"\(G\)|\({GAP}[0-9]|\([^\n():=]*+[:=]"
 # A pattern that starts with a literal newline is searched far faster than one that starts with `^`.
 _CANDIDATE = re.compile(
     rf"\n{GAP}(?=[\w(:.+-])(?!{_REMARK})(?P<line>(?=[0-9(sS.+-]){grammar.STEP}{LINE_END}|{_DAMAGED})"
+)
+
+# A stamped step at the end of a line of other output, as when two threads print at once.
+# Without a duration, a number that stands apart is no stamp: `Goal 3: (at a b)`.
+_STEP_AFTER_OUTPUT = re.compile(
+    rf"(?:[0-9]:{GAP}{_NAMED_CALL}{GAP}\[[^\[\]]*+\]|(?<![ 0-9])[0-9]++:{GAP}{_NAMED_CALL})\s*+\Z"
 )
 
 _KNOWN_HEADING = re.compile(
@@ -90,11 +99,41 @@ class Line(Struct, frozen=True):
 def candidate_lines(text: str) -> Iterator[Line]:
     """Each line of the text that has the form of a step, or nearly."""
     previous_end = 0
+    previous = None
     for found in _CANDIDATE.finditer("\n" + text):
         # The added newline shifts every offset by one.
         gap = _gap(text, previous_end, found.start())
+        if gap is Gap.LOG:
+            above = _buried_step(text, text.rfind("\n", 0, found.start() - 1) + 1) if found["call"] else None
+            below = _buried_step_below(text, previous)
+            for buried in filter(None, (below, above)):
+                if buried.start >= previous_end and buried.end <= found.start():
+                    yield replace(buried, gap=_gap(text, previous_end, buried.start))
+                    previous_end = buried.end
+            gap = _gap(text, previous_end, found.start())
         previous_end = found.end() - 1
-        yield _line(found, gap)
+        previous = _line(found, gap)
+        yield previous
+    last = _buried_step_below(text, previous)
+    if last:
+        yield last
+
+
+def _buried_step_below(text: str, line: Line | None) -> Line | None:
+    """`_buried_step` for the line directly below a stamped one."""
+    if line is None or line.style is not Style.STAMPED:
+        return None
+    line_end = text.find("\n", line.end)
+    return _buried_step(text, line_end + 1) if line_end >= 0 else None
+
+
+def _buried_step(text: str, start: int) -> Line | None:
+    """The line that starts here, as a damaged step, if other output runs into a stamped step on it."""
+    end = text.find("\n", start)
+    line = text[start:end] if end >= 0 else text[start:]
+    if line.lstrip().startswith(";") or not _STEP_AFTER_OUTPUT.search(line):
+        return None
+    return Line(start, start + len(line), line.strip(), Style.STAMPED)
 
 
 def lets_time_pass(call: str) -> bool:

@@ -9,12 +9,16 @@ from pytest_plannerbench.pddl.plans.grammar import GAP, LINE_END
 from pytest_plannerbench.pddl.plans.lines import NAMES, Gap, Line, Style, candidate_lines
 
 _COLOUR = re.compile(r"\x1b\[[0-9;]*+m")
+# Where a step may start amid a line: after a progress bar's carriage return, or after `Plan:` above further steps.
+_CARRIAGE_RETURN = re.compile(r"\r(?=[^\r\n])")
+_HEADING_BEFORE_STEP = re.compile(r"lan: (?=\([^\n()]*+\)\s*+\()")
 _COMMENTS = r"(?:\s++|;[^\n]*+)*+"
 _OPENS_WITH_STEP = re.compile(rf"{_COMMENTS}(?:[0-9.]++{GAP}:?{GAP})?\(")
 # Punctuation that no step has, however it is damaged.
 _PROSE = re.compile(r"^[^\n;]*?(?:[^\W\d]:|\.\.\.|[^\W\d]\.(?:\s|\Z)|[=!])", re.MULTILINE)
 
 _DOWNWARD_STEP = re.compile(rf"({NAMES}) ++\([0-9]++\)\s*+")
+_DAMAGED_DOWNWARD_STEP = re.compile(r"[\w. -]++(?:\([0-9]*+\)?|\))\s*+")
 _DOWNWARD_SUMMARY = re.compile(r"Plan length: ([0-9]{1,9}+) step")
 
 _HIERARCHICAL_START = re.compile(rf"\n{GAP}==>{LINE_END}(?={_COMMENTS}(?:[0-9]++[ \t]|root\b))")
@@ -58,6 +62,8 @@ def find_plans(text: str, only: tuple[Style, ...] = ()) -> list[PrintedPlan]:
     word in parentheses is a log line.
     """
     text = _COLOUR.sub(lambda code: " " * len(code[0]), text)
+    text = _CARRIAGE_RETURN.sub("\n", text)
+    text = _HEADING_BEFORE_STEP.sub("lan:\n", text)
     if not only:
         plans = list(_hierarchical_plans(text)) or list(_downward_plans(text))
         if plans:
@@ -159,7 +165,8 @@ def _plan_in(block: list[Line]) -> PrintedPlan | None:
     kept: list[int] = []
     for index, line in enumerate(block):
         directly_below_heading = announced and index == len(kept) and line.gap is not Gap.COMMENTS
-        if line.style is style or directly_below_heading:
+        lacks_only_its_stamp = style is Style.STAMPED and line.style is Style.UNSTAMPED and line.duration
+        if line.style is style or directly_below_heading or lacks_only_its_stamp:
             kept.append(index)
     lines = block[kept[0] : kept[-1] + 1]
     return PrintedPlan(lines, lines[-1].end, style, announced)
@@ -193,7 +200,7 @@ def _downward_plans(text: str) -> Iterator[PrintedPlan]:
         lines = _downward_steps(text, floor, text.rfind("\n", floor, summary.start()), length)
         if length == 0:
             yield PrintedPlan([], summary.end())
-        elif any(line.calls for line in lines):
+        elif any(line.calls or _DAMAGED_DOWNWARD_STEP.fullmatch(line.text) for line in lines):
             yield PrintedPlan(lines, lines[-1].end)
         floor = summary.end()
 
