@@ -126,7 +126,7 @@ def test_invalid(reason):
     verdict = judge(*INVALID[reason])
     assert verdict.valid is False
     assert reason in verdict.reason
-    assert verdict.cause == "decomposition"
+    assert verdict.cause == ("unknown-action" if "has no method" in reason else "decomposition")
 
 
 @pytest.mark.parametrize(("init", "valid"), [("(spare b1) (spare b2)", True), ("(spare b1) (spare shade)", False)])

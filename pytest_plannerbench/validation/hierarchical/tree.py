@@ -107,7 +107,7 @@ def _task_node(task: CompoundTask, methods: Methods, domain: m.Domain) -> Node:
         reason = f"'{task.name}' is an action, which has no methods"
     else:
         reason = f"there is no compound task '{task.name}'. {suggest(task.name[:100], methods.tasks)}"
-    raise _invalid(f"task {task.id} ({' '.join((task.name, *task.args))}): {reason}")
+    raise Invalid(f"task {task.id} ({' '.join((task.name, *task.args))}): {reason}", "unknown-action")
 
 
 def _adopt(parent: Node, ids: Sequence[int], nodes: dict[int, Node], parents: dict[int, Node]) -> None:
