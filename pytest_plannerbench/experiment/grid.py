@@ -16,6 +16,8 @@ _PLACEHOLDER = re.compile(rf"\{{({_AXIS.pattern})\}}")
 # A run fills these in, so an axis of the same name would hide them.
 _RUN_PLACEHOLDERS = ("domain", "problem", "plan", "seed", "time-limit", "memory-limit", "config-dir", "source")
 
+_KEYS_OF_TEXT = ("command", "args", "env", "source")
+
 # By axis, each value under its name.
 _Axes = dict[str, dict[str, Any]]
 
@@ -39,17 +41,24 @@ def combinations(keys: dict[str, Any], stem: str) -> list[Combination]:
     axes = _read_axes(template.pop("matrix"))
     exclusions = _read_exclusions(template.pop("matrix-exclude", []), axes)
     tag = template.pop("planner-tag", None)
+    _check_tag(tag, axes)
     found = []
     for chosen in itertools.product(*axes.values()):
         names = dict(zip(axes, chosen, strict=True))
         if any(_excludes(exclusion, names) for exclusion in exclusions):
             continue
-        filled = _filled(template, _values_of(names, axes))
+        filled = _filled_keys(template, _values_of(names, axes))
         filled["planner-tag"] = _filled(tag, names) if tag else "-".join([stem, *chosen])
         found.append(Combination(names, filled))
     if not found:
         raise GridMistake("matrix-exclude: leaves out every combination. Remove an entry.")
     return found
+
+
+def _check_tag(tag: Any, axes: _Axes) -> None:
+    for axis in _PLACEHOLDER.findall(str(tag)):
+        if axis not in axes:
+            raise GridMistake(f"planner-tag: there is no axis '{axis}'. {suggest(axis, axes)}")
 
 
 def _read_axes(matrix: Any) -> _Axes:
@@ -142,6 +151,18 @@ def _values_of(names: dict[str, str], axes: _Axes) -> dict[str, Any]:
         if written.keys() & set(_PLACEHOLDER.findall(repr(value))):
             raise GridMistake(f"matrix.{axis}: '{names[axis]}' names an axis whose value names one too. Write it out.")
     return values
+
+
+def _filled_keys(template: dict[str, Any], values: dict[str, Any]) -> dict[str, Any]:
+    """A planner file's keys with the values. Where only text can stand, `true` and `false` are words."""
+    as_words = {axis: _with_words(value) for axis, value in values.items()}
+    return {key: _filled(item, as_words if key in _KEYS_OF_TEXT else values) for key, item in template.items()}
+
+
+def _with_words(value: Any) -> Any:
+    if isinstance(value, list | tuple):
+        return [_with_words(item) for item in value]
+    return _as_text(value) if isinstance(value, bool) else value
 
 
 def _filled(template: Any, values: dict[str, Any]) -> Any:

@@ -13,7 +13,7 @@ from pytest_plannerbench.experiment.config_file import Source, convert_config, f
 from pytest_plannerbench.experiment.details import Details, Settings, TaskSettings
 from pytest_plannerbench.experiment.paths import absolute as absolute
 from pytest_plannerbench.experiment.paths import absolute_suite as absolute_suite
-from pytest_plannerbench.experiment.paths import configured_path
+from pytest_plannerbench.experiment.paths import configured_path, expanded_suite
 from pytest_plannerbench.experiment.patterns import pattern_mistake
 from pytest_plannerbench.experiment.planner import Planner, planners_from
 from pytest_plannerbench.experiment.task import Task
@@ -120,7 +120,7 @@ def load_details(exp_dir: Source) -> Details:
     )
     tasks = replace(
         details.tasks,
-        dirs=tuple(absolute_suite(suite, file.parent) for suite in details.tasks.dirs),
+        dirs=tuple(expanded_suite(suite, file.parent) for suite in details.tasks.dirs),
         bounds=whole(details.tasks.bounds, "tasks.bounds"),
     )
     return replace(details, name=details.name or file.parent.name, cfgs=cfgs, tasks=tasks)

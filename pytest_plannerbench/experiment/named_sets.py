@@ -8,6 +8,7 @@ import ast
 import operator
 import re
 import warnings
+from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
@@ -31,14 +32,24 @@ class NamedSets:
         self._functions: dict[str, ast.FunctionDef] = {}
         self._constants: dict[str, ast.expr] = {}
         self._values: dict[str, Any] = {}
+        # By name, the line that changes a constant in a way that only executing the file would show.
+        self._changed: dict[str, int] = {}
         for statement in _statements(path):
-            match statement:
-                case ast.FunctionDef():
-                    self._functions[statement.name] = statement
-                case ast.Assign([ast.Name(name)], value):
-                    self._constants[name] = value
-                case ast.AugAssign(ast.Name(name), operation, value) if name in self._constants:
-                    self._constants[name] = ast.BinOp(self._constants[name], operation, value)
+            self._note(statement)
+
+    def _note(self, statement: ast.stmt) -> None:
+        """Take in one of the file's top-level statements."""
+        match statement:
+            case ast.FunctionDef():
+                self._functions[statement.name] = statement
+            case ast.Assign([ast.Name(name)], value) | ast.AnnAssign(ast.Name(name), _, ast.expr() as value):
+                if name in self._constants:
+                    self._changed[name] = statement.lineno
+                self._constants[name] = value
+            case ast.AugAssign(ast.Name(name), operation, value) if name in self._constants:
+                self._constants[name] = ast.BinOp(self._constants[name], operation, value)
+            case _:
+                self._changed |= dict.fromkeys(_names_changed_by(statement), statement.lineno)
 
     @property
     def names(self) -> list[str]:
@@ -87,11 +98,15 @@ class NamedSets:
         def look_up(name: ast.Name) -> Any:
             if name.id in variables:
                 return variables[name.id]
+            if name.id in self._changed:
+                raise ValueError(f"line {self._changed[name.id]} changes {name.id}")
+            if name.id not in self._constants:
+                raise ValueError(f"{name.id} is no constant of this file")
             if name.id not in self._values:
                 self._values[name.id] = self._evaluate(self._constants[name.id], {})
             return self._values[name.id]
 
-        functions: dict[str, Any] = {"sorted": sorted, "range": _short_range}
+        functions: dict[str, Any] = {"sorted": sorted, "str": str, "range": _short_range}
         functions |= {name: partial(self._result_of, name) for name in self._functions}
         operators = {
             ast.Add: safe_add,
@@ -101,6 +116,11 @@ class NamedSets:
             ast.Mod: _formatted,
             ast.Eq: operator.eq,
             ast.NotEq: operator.ne,
+            ast.Lt: operator.lt,
+            ast.LtE: operator.le,
+            ast.Gt: operator.gt,
+            ast.GtE: operator.ge,
+            ast.Not: operator.not_,
             ast.In: lambda item, items: item in items,
             ast.NotIn: lambda item, items: item not in items,
         }
@@ -121,6 +141,16 @@ def _statements(path: str) -> list[ast.stmt]:
             return ast.parse(text, SETS_FILE).body
     except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
         raise UserError(f"{path}: is not Python ({error}). Mend it, or list the domains in sets.") from error
+
+
+def _names_changed_by(statement: ast.stmt) -> Iterator[str]:
+    """The names that a statement assigns to, or whose items or methods it may change them by."""
+    for node in ast.walk(statement):
+        match node:
+            case ast.Name(name, ast.Store() | ast.Del()) | ast.Subscript(ast.Name(name), _, ast.Store() | ast.Del()):
+                yield name
+            case ast.Expr(ast.Call(ast.Attribute(ast.Name(name)))):
+                yield name
 
 
 def _short_range(*bounds: int) -> range:

@@ -10,7 +10,12 @@ _VARIABLE = re.compile(r"\$(?:\{(?P<braced>[A-Za-z_]\w*)\}|(?P<bare>[A-Za-z_]\w*
 
 
 def absolute(path: Source, start: Source = ".") -> str:
-    """The whole path. `~` and `$NAME` are expanded, but not in the part of it that exists as typed."""
+    """The whole path of a command-line argument. `$NAME` stays as it is, since the shell has had its turn."""
+    return os.path.abspath(os.path.join(start, os.path.expanduser(path)))
+
+
+def expanded(path: Source, start: Source = ".") -> str:
+    """The whole path of one in a file. `~` and `$NAME` are expanded, but not in the part that exists as typed."""
     existing, rest = _split_where_absent(os.fspath(path), start)
     if not existing:
         rest = os.path.expanduser(rest)
@@ -18,19 +23,19 @@ def absolute(path: Source, start: Source = ".") -> str:
 
 
 def configured_path(path: str, start: Source, place: str) -> str:
-    """Like `absolute`, for the key at `place`. A variable without a value is refused, as it would name another path."""
+    """Like `expanded`, for the key at `place`. A variable without a value is refused, as it would name another path."""
     _, rest = _split_where_absent(path, start)
     for found in _VARIABLE.finditer(rest):
         name = found["braced"] or found["bare"]
         if not os.environ.get(name):
             raise UserError(f"{place}: '{path}' uses the variable {name}, which is not set. Set it, or write the path.")
-    return absolute(path, start)
+    return expanded(path, start)
 
 
 def split_suite(suite: str, start: Source = ".") -> tuple[str, str]:
     """`[LABEL=]PATH` as `LABEL=`, which may be empty, and the path."""
     label, equals, path = suite.partition("=")
-    if not equals or os.sep in label or os.path.isdir(absolute(suite, start)):
+    if not equals or os.sep in label or os.path.isdir(expanded(suite, start)):
         return "", suite
     return label + equals, path
 
@@ -39,6 +44,12 @@ def absolute_suite(suite: str, start: Source = ".") -> str:
     """`[LABEL=]PATH`, with the path made absolute."""
     label, path = split_suite(suite, start)
     return label + absolute(path, start)
+
+
+def expanded_suite(suite: str, start: Source) -> str:
+    """Like `absolute_suite`, for a suite that a file names."""
+    label, path = split_suite(suite, start)
+    return label + expanded(path, start)
 
 
 def _split_where_absent(path: str, start: Source) -> tuple[str, str]:

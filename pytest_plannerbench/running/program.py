@@ -11,7 +11,7 @@ from collections.abc import Iterable, Mapping
 from pytest_plannerbench.common.errors import UserError
 from pytest_plannerbench.common.files import shown
 from pytest_plannerbench.experiment.details import Limits
-from pytest_plannerbench.experiment.loading import absolute
+from pytest_plannerbench.experiment.paths import expanded
 from pytest_plannerbench.experiment.planner import Planner
 from pytest_plannerbench.running.packages import is_installed_copy
 
@@ -54,7 +54,7 @@ def anchored(argument: str, config_dir: str) -> str:
     if not looks_like_one:
         return argument
     is_expanded = argument.startswith(("~/", "$"))
-    path = absolute(argument, config_dir) if is_expanded else os.path.join(config_dir, argument)
+    path = expanded(argument, config_dir) if is_expanded else os.path.join(config_dir, argument)
     return os.path.abspath(path) if os.path.isfile(path) else argument
 
 
@@ -79,7 +79,7 @@ def program_on_path(planner: Planner, name: str) -> str | None:
 def find_program(planner: Planner, typed: str) -> str:
     """The whole path of a program that the planner file names. Raises `MissingPlanner` if there is none."""
     name = fill(typed, planner.places)
-    beside = absolute(name, planner.config_dir)
+    beside = expanded(name, planner.config_dir)
     is_path = os.sep in name or name.startswith(("$", "~"))
     found = program_on_path(planner, beside if is_path else name)
     if found:
@@ -137,7 +137,7 @@ def python_path(planner: Planner) -> list[str]:
 def _absolute_entries(name: str, value: str, start: str) -> str:
     if name not in ("PATH", "PYTHONPATH", "LD_LIBRARY_PATH", "CLASSPATH"):
         return value
-    return os.pathsep.join(absolute(entry, start) for entry in value.split(os.pathsep) if entry)
+    return os.pathsep.join(expanded(entry, start) for entry in value.split(os.pathsep) if entry)
 
 
 def java_options(limits: Limits, megabytes_beside: int) -> str:

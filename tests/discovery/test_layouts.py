@@ -273,6 +273,7 @@ def test_a_named_folder_within_one_domain_stays_a_part_of_it(suite, domains, fol
     [
         {"prob01.pddl": "dom01.pddl", "satprob01.pddl": "satdom01.pddl", "unknownprob01.pddl": "unknowndom01.pddl"},
         {"p1.pddl": "domain.pddl", "hardproblem1.pddl": "harddomain1.pddl", "probeasy1.pddl": "domeasy1.pddl"},
+        {"satinstance1.pddl": "satdomain1.pddl", "unsatinstance1.pddl": "unsatdomain1.pddl"},
         {"prob1.pddl": "dom1.pddl", "prob2.pddl": "dom2.pddl", "satprob2.pddl": "dom2.pddl"},
         {"bar_1.pddl": "domain-bar_1.pddl", "bar_2.pddl": "domain-bar_2.pddl", "bar_2b.pddl": "domain-bar_2.pddl"},
     ],

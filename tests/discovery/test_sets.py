@@ -98,6 +98,13 @@ def test_a_set_that_needs_executing_is_refused_and_spoils_no_other(find, suite, 
     assert find(sets=("hard",)) == "boats:p02 kites:p01"
 
 
+@pytest.mark.parametrize("change", ['MINE.append("carts")', 'if True: MINE = ["carts"]', 'MINE[0] = "carts"'])
+def test_a_constant_that_the_file_changes_is_not_taken_at_its_first_value(find, suite, change):
+    suite.write("suites.py", f'MINE: list = ["boats"]\n{change}\ndef suite_mine():\n    return MINE')
+    with pytest.raises(UserError, match="line 2 changes MINE"):
+        find(sets=("mine",))
+
+
 def test_duplicates_go_before_the_cap_and_are_named(find, suite):
     suite.write("boats/p03.pddl", "(define (problem p) (:domain d) (:goal (a b)))")
     suite.write("boats/p04.pddl", "(define (problem p) (:domain d) (:goal (ab)))")

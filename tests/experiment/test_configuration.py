@@ -159,6 +159,12 @@ def test_paths_are_expanded_unless_they_exist_as_typed(bench, monkeypatch, typed
     assert details.tasks.dirs == (f"t={bench.root / expected}",)
 
 
+def test_a_path_from_the_command_line_is_not_expanded_again(bench):
+    bench.add_planner("p")
+    sandbox = bench.root / "x $HOME y"
+    assert load_experiment(bench.exp, sandbox_dir=sandbox).sandbox_dir == str(sandbox)
+
+
 @pytest.mark.parametrize("keys", [{"sandbox-dir": "$NOT_SET/s"}, {"tasks": {"dirs": ["$NOT_SET"]}}])
 def test_a_variable_without_a_value_is_named(bench, keys):
     bench.add_planner("p")

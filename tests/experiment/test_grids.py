@@ -25,6 +25,12 @@ def test_a_list_gives_several_arguments():
     assert planners["none"].command == ("s", "{plan}")
 
 
+def test_true_and_false_are_words_in_a_command():
+    planners = grid({"p": [True, False], "q": {"on": ["-q", True]}}, command=["s", "{p}", "{q}"], env={"P": "{p}"})
+    assert planners["astar-false-on"].command == ("s", "false", "-q", "true")
+    assert planners["astar-true-on"].env == {"P": "true"}
+
+
 def test_a_placeholder_alone_keeps_its_type():
     keys = {"up-planner-name": "x", "planner-params": {"w": "{w}"}, "optimal": "{o}", "matrix": {"w": 2, "o": True}}
     planner = planner_from(keys, "p.json")
@@ -56,6 +62,7 @@ def test_one_planner_is_chosen_by_its_tag():
         ([1, 2], {}, "matrix: expected axes"),
         ({"w": []}, {}, "matrix.w: has no value"),
         ({"w": [1, "1"]}, {}, "'1' is given twice"),
+        ({"w": [1]}, {"planner_tag": "{v}-{w}"}, "planner-tag: there is no axis 'v'"),
         ({"seed": [1]}, {}, "already has a meaning"),
         ({"a b": [1]}, {}, "cannot name an axis"),
         ({"w": [1, 2]}, {"planner_tag": "same"}, r"planner-tag: .* Put \{w\} into it"),

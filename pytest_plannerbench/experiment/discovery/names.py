@@ -8,7 +8,7 @@ EXTENSIONS = (".pddl", ".hddl")
 _NUMBER = re.compile(r"([0-9]+)")
 _WORD = re.compile(r"[0-9]+|[^\W0-9_]+")
 _ROLES = frozenset({"domain", "dom", "problem"})
-_GLUED_ROLE = re.compile(r"(?:domain|problem|dom|prob)$|^(?:domain|problem|dom|prob)")
+_GLUED_ROLE = re.compile(r"(?:domain|problem|dom|prob|instance|pfile)$|^(?:domain|problem|dom|prob)")
 _FILLERS = frozenset({"d", "p", "pb", "prob", "pfile", "inst", "instance", "task"})
 
 Words = tuple[str | int, ...]

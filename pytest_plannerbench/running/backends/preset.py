@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from pytest_plannerbench.common.files import read_text
 from pytest_plannerbench.experiment.details import Limits
-from pytest_plannerbench.experiment.paths import absolute
+from pytest_plannerbench.experiment.paths import expanded
 from pytest_plannerbench.experiment.planner import Planner
 from pytest_plannerbench.results.record import Cause, Claim
 from pytest_plannerbench.results.result import Result
@@ -64,7 +64,7 @@ class PresetBackend(ProgramBackend):
         planner = self.planner
         if planner.executable:
             typed = fill(planner.executable, planner.places)
-            path = absolute(typed, planner.config_dir)
+            path = expanded(typed, planner.config_dir)
             return path if os.path.isfile(path) else find_program(planner, typed)
         for name in self.preset.on_path:
             found = program_on_path(planner, name)
