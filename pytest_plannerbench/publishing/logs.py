@@ -53,8 +53,9 @@ def _statistics(reading: Reading, result: Result, output: Output) -> dict[str, A
     if result.fingerprint.statistics == reading.fingerprint.statistics:
         names = [*reading.patterns, *result.stats]
     else:
-        # Another release read it, whose presets had other patterns.
-        names = [name for name in reading.planner.patterns if name in result.stats]
+        # Another release read it, whose presets had other patterns. Today's can confirm a value, but refute none.
+        own = reading.planner.patterns
+        names = [name for name, value in result.stats.items() if name in own or same_value(value, found.get(name))]
     of_engine = stored.engine.stats if stored and stored.engine else {}
     certain = [name for name in names if name not in uncertain]
     return {name: found.get(name) for name in certain if name in found or name not in of_engine}
@@ -64,6 +65,9 @@ def _claim(reading: Reading, result: Result, output: Output) -> Claim | None:
     assert result.fingerprint
     stored = claim_of(result)
     if stored.cause in _NOT_FROM_THE_LOG:
+        return stored
+    if result.plans and all(plan.valid and plan.length for plan in result.plans):
+        # Valid plans decide the status whatever is claimed, and searching for messages is half of the work.
         return stored
     if result.run.stopped_at or result.fingerprint.claim == reading.fingerprint.claim:
         return reading.claim(result, output.end())

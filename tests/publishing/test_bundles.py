@@ -87,6 +87,21 @@ def test_imported_results_are_said_to_have_no_plans(bench):
     assert "imported from Downward Lab, which have no plans" in verify(bench)
 
 
+def test_the_toolkit_s_plans_are_validated_where_its_tasks_are_at_hand(bench):
+    task = {"task-id": "t:corridor:p1", "suite": "t", "domain": "corridor", "instance": "p1", "track": "classical"}
+    result = {
+        "status": "SOLVED",
+        "task": task | {"domain-file": str(bench.domain), "problem-file": str(bench.problem)},
+        "planner": {"tag": "old", "engine": "old"},
+        "limits": {"time-seconds": 60, "memory-mb": 1024},
+        "metrics": {"validated": True, "plan-length": 1},
+        "plan": ["(go hall attic)"],
+    }
+    bench.write("old/results/old/t_corridor_p1.json", result)
+    bundle(bench, "--anonymous", sandbox="old")
+    assert "old on t:corridor:p1: it counts as SOLVED, and has an invalid plan" in verify(bench, code=1)
+
+
 def test_the_first_release_s_sandbox_with_tasks_that_have_moved(bench):
     sweep = shutil.copytree(FIXTURES / "release-1/sweep", bench.root / "released")
     bundle(bench, "--anonymous", sandbox=sweep / "stored")

@@ -18,7 +18,9 @@ _EVERYDAY_WORDS = {
     "nobody", "path", "plan", "planner", "python", "root", "run", "runner", "sandbox", "search", "server", "site",
     "source", "state", "task", "tasks", "test", "time", "ubuntu", "url", "user", "work", "worker",
 }  # fmt: skip
-_SHORTEST_NAME = 3
+_SHORT_WORDS = re.compile(r".|an|as|at|be|by|do|ff|gb|go|id|if|in|is|it|kb|mb|ms|no|of|ok|on|or|so|to|up|us")
+_LONGEST_FIELD = 200
+_MOST_FIELDS = 100_000
 _NUMBER = re.compile(r"[\d_-]*\.?\d*")
 # What lies in these is the same on every machine.
 _SYSTEM_FOLDERS = ("/usr/", "/bin/", "/sbin/", "/lib/", "/lib64/", "/etc/", "/dev/", "/proc/", "/sys/")
@@ -54,6 +56,7 @@ class Scrubber:
         self.identities = identities
         self.ordinary = {name for name in identities.names if _is_ordinary(name)}
         self._places = _places_pattern(identities.places)
+        self._fields: dict[str, str] = {}
         # A cluster has hundreds of hosts, so a text is searched only for those of which it has the longest part.
         self._by_part: dict[bytes, list[str]] = {}
         for name in identities.names:
@@ -97,12 +100,20 @@ class Scrubber:
         """A value with every text in it scrubbed. Its numbers and its keys stay."""
         if isinstance(value, str):
             is_named = value.lower() in self.identities.names and _NAME_KEY.search(key)
-            return self._placeholder(value) if is_named else self.text(value)
+            return self._placeholder(value) if is_named else self._field(value)
         if isinstance(value, dict):
             return {name: self.values(item, name) for name, item in value.items()}
         if isinstance(value, list | tuple):
             return type(value)(map(self.values, value))
         return value
+
+    def _field(self, text: str) -> str:
+        """As `text`, for the short texts that most results have in common."""
+        if len(text) > _LONGEST_FIELD or len(self._fields) > _MOST_FIELDS:
+            return self._fields.get(text) or self.text(text)
+        if text not in self._fields:
+            self._fields[text] = self.text(text)
+        return self._fields[text]
 
     def _candidates(self, text: str) -> list[str]:
         """The names that the text may have, the longest first."""
@@ -120,7 +131,7 @@ class Scrubber:
 
 
 def _is_ordinary(name: str) -> bool:
-    return len(name) < _SHORTEST_NAME or name in _EVERYDAY_WORDS or bool(_NUMBER.fullmatch(name))
+    return name in _EVERYDAY_WORDS or bool(_SHORT_WORDS.fullmatch(name) or _NUMBER.fullmatch(name))
 
 
 def _parts(text: str) -> list[bytes]:

@@ -223,8 +223,8 @@ class _Packer:
         if scrubber.ordinary:
             names = first_few([f"'{name}'" for name in sorted(scrubber.ordinary)], 10)
             self._note(
-                f"As names, {names} are hidden in fields, in paths and after words such as 'user:'. Elsewhere they "
-                "stay, since they are also ordinary words, or words of a task or a pattern."
+                "Names that are also ordinary words, or words of a task or a pattern, are hidden only in fields, in "
+                f"paths and after words such as 'user:'. Elsewhere they stay: {names}."
             )
         if any(row.commit for row in self._sources.rows):
             self._note("The planners' commits stay. If their repository is public, a search for one finds it.")

@@ -12,9 +12,12 @@ from pytest_plannerbench.publishing.anonymity.scrubber import Scrubber
 from pytest_plannerbench.publishing.layout import stays_inside
 from pytest_plannerbench.publishing.logs import LogReading, differing_statistics, read_log
 from pytest_plannerbench.publishing.packing.task_copies import TaskCopy, file_names_of, new_digest
+from pytest_plannerbench.results.judging import claim_of
+from pytest_plannerbench.results.record import Cause, Claim
 from pytest_plannerbench.results.result import DamagedResult, Result, encode_result
 from pytest_plannerbench.results.sandbox import Sandbox
 from pytest_plannerbench.results.scan import load
+from pytest_plannerbench.results.status import Status
 from pytest_plannerbench.running.reading.reading import Reading
 
 
@@ -119,13 +122,10 @@ class RunCopier:
 def _fitted(copy: Result, scrubbed: LogReading, result: Result, reading: Reading, log: str) -> Result | None:
     """The copy with the texts that its scrubbed log gives, or None if that gives another number or claim than `log`."""
     changed = differing_statistics(copy, scrubbed.values)
-    claims_alike = scrubbed.claim is None or copy.claim is None or scrubbed.claim.cause is copy.claim.cause
-    if not changed and claims_alike and copy.reason is None:
+    if not changed and _meaning(scrubbed.claim) in (None, _meaning(claim_of(copy))):
         return copy
     original = read_log(reading, result, log)
-    if original.claim and scrubbed.claim and original.claim.status is not scrubbed.claim.status:
-        return None
-    if original.claim and scrubbed.claim and original.claim.cause is not scrubbed.claim.cause:
+    if _meaning(original.claim) != _meaning(scrubbed.claim):
         return None
     stats = dict(copy.stats)
     for name in set(changed).difference(differing_statistics(result, original.values)):
@@ -133,6 +133,11 @@ def _fitted(copy: Result, scrubbed: LogReading, result: Result, reading: Reading
             return None
         stats[name] = scrubbed.values[name]
     return replace(copy, stats=stats)
+
+
+def _meaning(claim: Claim | None) -> tuple[Status, Cause | None] | None:
+    """A claim without its words."""
+    return None if claim is None else (claim.status, claim.cause)
 
 
 def _content_of(path: str) -> bytes | None:
