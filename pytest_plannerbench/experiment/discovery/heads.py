@@ -20,7 +20,7 @@ _LINE_END = re.compile(rb"[\r\n]")
 _LONGEST_HEADER = 400
 _FIRST_BYTES = 512
 # How much is read at each end of a file. Reading whole benchmark collections would take seconds.
-_END_BYTES = 16 * 1024
+_END_BYTES = 8 * 1024
 # The keywords that only a domain has, those that only a problem has, and the one that a problem starts with.
 _KEYWORD = re.compile(
     rb":(?:(?P<domain>effect|action|derived|predicates|method)|(?P<problem>init|goal)|(?P<opening>domain))[\s(]",

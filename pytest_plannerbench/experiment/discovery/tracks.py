@@ -30,12 +30,11 @@ def track_of(domain_file: str | os.PathLike[str], action_costs_track: Track = "c
     numeric with a changing function besides `total-cost`.
     """
     try:
-        text = _deciding_text(os.fspath(domain_file))
+        text, keyword = _deciding_text(os.fspath(domain_file))
     except OSError as error:
         raise UserError(
             f"{domain_file}: cannot read it ({error.strerror}). Check the path and its permissions."
         ) from error
-    keyword = _TRACK_KEYWORD.search(text)
     if keyword:
         # Every method names its task, and a plain search for that word is far quicker than the expression.
         has_tasks = keyword["hierarchical"] or (":task" in text and _TASK.search(text))
@@ -52,18 +51,22 @@ def track_of(domain_file: str | os.PathLike[str], action_costs_track: Track = "c
     return "numeric" if declared else "classical"
 
 
-def _deciding_text(path: str) -> str:
-    """The file in lower case, or as much of a long one as settles its track."""
+def _deciding_text(path: str) -> tuple[str, re.Match[str] | None]:
+    """The file in lower case, or as much of a long one as settles its track; and its first `_TRACK_KEYWORD`."""
     is_long = os.path.getsize(path) > _READ_WHOLE
     text = ""
+    keyword = None
     for head in growing_heads(path, _READ_WHOLE // 8 if is_long else _READ_WHOLE):
+        # The head before this one has been searched, but may have ended within a keyword.
+        searched = max(text.rfind(")"), 0)
         text = head.lower()
-        if is_long and _TRACK_KEYWORD.search(text):
+        keyword = _TRACK_KEYWORD.search(text, searched)
+        if keyword:
             break
         if is_long and _declares_only_actions_and_costs(text):
             # A name that the end of the head cuts in two would pass for another function.
-            return text[: text.rfind(")") + 1]
-    return text
+            return text[: text.rfind(")") + 1], None
+    return text, keyword
 
 
 def _declares_only_actions_and_costs(head: str) -> bool:
@@ -76,5 +79,6 @@ def _declares_only_actions_and_costs(head: str) -> bool:
 
 
 def _declared_functions(text: str) -> set[str]:
-    section = _FUNCTIONS.search(text) if ":functions" in text else None
+    start = text.find(":functions")
+    section = _FUNCTIONS.search(text, start) if start >= 0 else None
     return set(_DECLARED.findall(section[1])) if section else set()
