@@ -12,6 +12,8 @@ from bench import ROOT, scripted
 from cluster.workplace import contents
 
 from pytest_plannerbench.experiment.loading import load_details, load_experiment, load_planners
+from pytest_plannerbench.experiment.planner import planner_from
+from pytest_plannerbench.running.preset import load_preset, preset_names
 from pytest_plannerbench.workspace.wizard.environment import Environment
 from pytest_plannerbench.workspace.wizard.interview import pip_arguments
 from pytest_plannerbench.workspace.wizard.requirements import package_for
@@ -200,6 +202,13 @@ def test_packages_are_split_as_people_type_them(bench):
 def test_a_configuration_names_the_engines_to_install(name, modules):
     packages = map(package_for, load_planners(ROOT / "exp-configurations" / name))
     assert [package.module for package in packages if package] == modules
+
+
+@pytest.mark.parametrize("name", [name for name in preset_names() if load_preset(name).package])
+def test_a_preset_from_pip_is_installed_unless_it_names_its_program(name):
+    planner = planner_from({"preset": name}, "p.json")
+    assert load_preset(name).package.removeprefix("up-") in package_for(planner).requirements[0]
+    assert package_for(planner_from({"preset": name, "executable": "mine"}, "p.json")) is None
 
 
 def test_listing_the_configurations_needs_nothing_installed(bench):

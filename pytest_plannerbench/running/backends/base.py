@@ -39,6 +39,10 @@ class Backend(ABC):
     def check_files(self) -> None:  # noqa: B027 (a program that is missing is found by `program_files`)
         """As much of `check` as needs no process, for a login node that only writes jobs."""
 
+    def brings_own_program(self) -> bool:
+        """Whether the planner file says where its program or code is, so that no package has to be installed."""
+        return True
+
     # Starting
 
     def supervisor(self, seed: int = 1) -> HelperProcess:

@@ -70,6 +70,9 @@ class EngineBackend(Backend):
                 mend = f"Run `{packages.install_command(known)}`." if known else "Install it."
                 raise MissingPlanner(self.planner, f"there is no module {module} here. {mend}")
 
+    def brings_own_program(self) -> bool:
+        return bool(self.planner.engine_class)
+
     def supervisor(self, seed: int = 1) -> HelperProcess:
         """An engine is forked from it, so it must have been started with the run's hash seed."""
         env = planner_env(self.planner, {**self.planner.places, "seed": str(seed)})

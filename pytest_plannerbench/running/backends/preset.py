@@ -47,6 +47,9 @@ class PresetBackend(ProgramBackend):
         self.name = planner.preset
         self.preset = load_preset(planner.preset)
 
+    def brings_own_program(self) -> bool:
+        return bool(self.planner.executable)
+
     def launcher(self) -> list[str]:
         if self.preset.module and not self.planner.executable:
             self._module_folder()

@@ -7,6 +7,7 @@ from urllib.request import url2pathname
 
 from pytest_plannerbench.common.errors import UserError, suggest
 from pytest_plannerbench.experiment.planner import Planner
+from pytest_plannerbench.running.backends import backend_for
 from pytest_plannerbench.running.packages import EnginePackage, package_of
 
 _DISTRIBUTION = "pytest-plannerbench"
@@ -19,8 +20,10 @@ _EXTRAS: dict[str, tuple[str, ...]] = {
     "pypmt": ("smtplanner",),
 }
 _EXTRAS |= dict.fromkeys(("engines", "all"), tuple(engine for engines in _EXTRAS.values() for engine in engines))
-# Engines that pyPMTEvalToolkit's script installs and that need no other care, by the start of their names.
+# The presets and engines that only have to be installed and need no other care, by the start of their names.
 _FURTHER = {
+    "kairos": EnginePackage("kairos", ("kairos-planner",)),
+    "kstar": EnginePackage("kstar_planner", ("kstar-planner",)),
     "patty": EnginePackage("up_patty", ("git+https://github.com/pyPMT/up-patty.git",)),
     **dict.fromkeys(
         ("plasp", "aba"), EnginePackage("aspplanner", ("git+https://github.com/MFaisalZaki/ASPPlanner.git",))
@@ -47,7 +50,7 @@ def own_requirement() -> list[str]:
 
 def package_for(planner: Planner) -> EnginePackage | None:
     """The package that a planner needs. None if it brings its own program or code, or its engine is unknown."""
-    if planner.command or planner.executable or planner.engine_class:
+    if backend_for(planner).brings_own_program():
         return None
     package = _package(planner.engine_name)
     return package if package and (not planner.modules or package.module in planner.modules) else None
