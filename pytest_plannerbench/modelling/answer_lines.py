@@ -11,7 +11,8 @@ from enum import Enum, auto
 
 from pytest_plannerbench.pddl import Domain, PddlError, Problem
 from pytest_plannerbench.pddl.numbers import NUMBER
-from pytest_plannerbench.pddl.plans import Step, parse_plan
+from pytest_plannerbench.pddl.plans import Step, parse_plan, read_plan
+from pytest_plannerbench.pddl.plans.grammar import PLAN_END
 
 _FENCE = re.compile(r"\s*+(?:```|~~~)[`~]*+[\w+-]*+\s*+")
 _RULE = re.compile(r"\s*+[-=_*]{3,}+\s*+")
@@ -25,6 +26,8 @@ _NUMBER = re.compile(
     r"|\((\d{1,9})\)|\[(\d{1,9})\]|(\d{1,9}+)\s*+(?:[-.):](?!\d)|(?=\()))\s*+"
 )
 _STAMP = re.compile(rf"({NUMBER})\s*+:\s*+")
+# How a PDDL+ plan lets time pass after its last step.
+_TIME_PASSES = re.compile(rf"\(?(?:@planend|-----waiting----)\)?(?:\s*+\[{NUMBER}\])?")
 _DURATION = re.compile(rf"\s*+\[\s*+{NUMBER}\s*+\]")
 # What opens a plan that is written as one expression or as a JSON list.
 _WRAPPER = re.compile(
@@ -158,6 +161,10 @@ def _read_content(line: Line, vocabulary: Vocabulary) -> None:
         line.kind = Kind.LAYOUT
         return
     stamp = _take_marker(line, plain)
+    waiting = _TIME_PASSES.match(line.content)
+    if waiting:
+        _read_waiting(line, stamp + waiting[0])
+        return
     content = _after(_WRAPPER, line.content)
     if line.number is None and not _says_something(content) and not _is_heading_or_ellipsis(content):
         line.kind = Kind.LAYOUT
@@ -185,6 +192,18 @@ def _read_content(line: Line, vocabulary: Vocabulary) -> None:
         _read_sentence(line, content, vocabulary)
     if line.kind is Kind.STEPS and all(step.name in vocabulary.predicates for step in line.steps):
         line.kind = Kind.FACTS
+
+
+def _read_waiting(line: Line, text: str) -> None:
+    """Fill in a line such as `7: @PlanEND`, which takes the place of a step."""
+    try:
+        end = read_plan(text).end
+    except PddlError:
+        line.kind = Kind.DAMAGED
+        return
+    line.kind = Kind.STEPS
+    line.number = None
+    line.steps = [Step(PLAN_END, (), end)]
 
 
 def names_an_action(text: str, vocabulary: Vocabulary) -> bool:

@@ -12,7 +12,8 @@ from msgspec.structs import replace
 
 from pytest_plannerbench.common.files import MB
 from pytest_plannerbench.modelling.answer_lines import Kind, Line, Vocabulary, names_an_action, read_lines
-from pytest_plannerbench.pddl.plans import Step
+from pytest_plannerbench.pddl.plans import Step, plans_in_output
+from pytest_plannerbench.pddl.plans.grammar import PLAN_END
 
 MAX_ANSWER_BYTES = MB
 
@@ -94,6 +95,18 @@ def extract_plan(answer: str, vocabulary: Vocabulary) -> ExtractedPlan | None:
             chosen = sentences
     damaged = next((line for line in chosen.lines if line.kind is Kind.DAMAGED), None)
     return ExtractedPlan(_spelled(chosen), chosen.lines[0].position, chosen.lines[-1].position, len(lists), damaged)
+
+
+def extract_hierarchical_plan(answer: str) -> ExtractedPlan | None:
+    """The answer's last plan in the format of IPC 2020, or None if it has none."""
+    answer = _without_reasoning(answer)
+    plans = [(text, end) for text, end in plans_in_output(answer) if text.lstrip().startswith("==>")]
+    if not plans:
+        return None
+    text, end = plans[-1]
+    lines = text.strip().split("\n")
+    last_line = answer.count("\n", 0, end) + 1
+    return ExtractedPlan(lines, last_line - len(lines) + 1, last_line, len(plans), None)
 
 
 def _last_plan(lists: list[_List], vocabulary: Vocabulary) -> _List:
@@ -294,6 +307,8 @@ def _continues(previous: Line, gap: list[Line], line: Line, heading: int | None,
     """Whether the line belongs to the same list as the previous line of steps, given what lies between them."""
     if previous.number is not None and line.number == previous.number + 1:
         return True
+    if _waits(previous) or _waits(line):
+        return all(other.kind in (Kind.BLANK, Kind.LAYOUT) for other in gap) and not _starts_anew(gap)
     # Even a comment can set a draft apart.
     if _ANNOUNCES_A_PLAN.search(line.label) or _starts_anew(gap):
         return False
@@ -315,6 +330,11 @@ def _continues(previous: Line, gap: list[Line], line: Line, heading: int | None,
     if same_label:
         return not (prose and _is_heading(prose[-1]))
     return not line.label and all(other.kind is Kind.BLANK for other in gap) and _same_layout(previous, line)
+
+
+def _waits(line: Line) -> bool:
+    """Whether the line only lets time pass, in a PDDL+ plan."""
+    return any(step.name == PLAN_END for step in line.steps)
 
 
 def _is_note_under(steps: Line, line: Line) -> bool:
@@ -368,7 +388,7 @@ def _repeats(later: _List, earlier: _List) -> bool:
 def _is_template(found: _List, vocabulary: Vocabulary) -> bool:
     """Whether the list speaks of steps in general: a lone `(action-name objects)`, a legend of actions, or English."""
     steps = found.steps
-    if not steps:
+    if not steps or any(map(_waits, found.lines)):
         return False
     has_action = any(step.name in vocabulary.actions for step in steps)
     if not has_action and all(line.is_item and not line.content.startswith("(") for line in found.lines):
@@ -391,4 +411,4 @@ def _spelled(found: _List) -> list[str]:
             spelled.append(line.text.strip())
         else:
             spelled += [str(step if all_stamped else replace(step, time=None)) for step in line.steps]
-    return spelled
+    return [text.replace(f"({PLAN_END})", "@PlanEND") for text in spelled]

@@ -5,7 +5,12 @@ from dataclasses import dataclass
 from pytest_plannerbench.common.files import read_text
 from pytest_plannerbench.common.plain_text import printable
 from pytest_plannerbench.modelling.answer_lines import Vocabulary
-from pytest_plannerbench.modelling.plan_extraction import MAX_ANSWER_BYTES, ExtractedPlan, extract_plan
+from pytest_plannerbench.modelling.plan_extraction import (
+    MAX_ANSWER_BYTES,
+    ExtractedPlan,
+    extract_hierarchical_plan,
+    extract_plan,
+)
 from pytest_plannerbench.pddl import Domain, Problem, read_domain, read_problem
 from pytest_plannerbench.pddl.syntax import excerpt
 from pytest_plannerbench.validation import Verdict
@@ -49,7 +54,9 @@ class PlanVerdict:
 
 def judge_answer(domain: Domain, problem: Problem, answer: str, epsilon: float = 0.001) -> PlanVerdict:
     """Extract the answer's plan and validate it."""
-    extracted = extract_plan(answer, Vocabulary.of(domain, problem))
+    extracted = extract_hierarchical_plan(answer) if problem.htn else None
+    if extracted is None:
+        extracted = extract_plan(answer, Vocabulary.of(domain, problem))
     if extracted is None:
         return PlanVerdict(_unreadable("no plan: the answer has no list of steps such as (move a b)"), None)
     if extracted.damaged:

@@ -7,7 +7,7 @@ from random import Random
 import pytest
 
 from pytest_plannerbench.modelling.plan_verdicts import judge_answer
-from pytest_plannerbench.pddl import parse_domain, parse_problem, read_domain
+from pytest_plannerbench.pddl import parse_domain, parse_problem, read_domain, read_problem
 
 DOMAIN = read_domain(Path(__file__).parents[2] / "docs/examples/modelling/domains/library.pddl")
 PROBLEM = parse_problem(
@@ -256,3 +256,32 @@ def test_repetitive_text_is_read_in_linear_time(piece):
     start = time.process_time()
     judged(piece * (50_000 // len(piece)) + "x")
     assert time.process_time() - start < 3
+
+
+TASKS = Path(__file__).parents[2] / "benchmarks/tasks"
+
+
+@pytest.mark.parametrize("ending", ["{}: @PlanEND", "\n`{}.0: @PlanEND`", "4: -----waiting---- [{}]"])
+@pytest.mark.parametrize(("end", "valid"), [(7, True), (5, False)])
+def test_a_hybrid_plan_keeps_its_end(ending, end, valid):
+    domain = read_domain(TASKS / "watermill/domain.pddl")
+    problem = read_problem(TASKS / "watermill/p01.pddl", domain)
+    answer = f"Here:\n0: (load rye)\n0: -----waiting---- [4.0]\n4: (open-sluice)\n{ending.format(end)}\n\nEnjoy!"
+    assert judge_answer(domain, problem, answer).verdict.valid is valid
+
+
+def test_a_hierarchical_plan_is_the_last_block_with_a_decomposition():
+    domain = read_domain(TASKS / "greenhouse/domain.hddl")
+    problem = read_problem(TASKS / "greenhouse/p01.hddl", domain)
+    right = (
+        "==>\n1 fill tank\n2 walk tank basil\n3 water basil\nroot 0\n0 tend basil -> clear-and-water 4 5 6 3\n"
+        "4 clear basil -> already-clear\n5 have-water -> go-and-fill 7 1\n6 reach basil -> by-way-of 8 2\n"
+        "7 reach tank -> already-there\n8 reach tank -> already-there"
+    )
+    wrong = right.replace("go-and-fill", "already-full")
+    form = "A draft:\n```\n{}\n```\nBetter:\n```\n{}\n```\nEnjoy!"
+    result = judge_answer(domain, problem, form.format(wrong, right))
+    assert result.verdict.valid
+    assert (result.extracted.first_line, result.extracted.last_line) == (17, 27)
+    assert judge_answer(domain, problem, form.format(right, wrong)).verdict.cause == "decomposition"
+    assert judge_answer(domain, problem, "(fill tank)\n(walk tank basil)\n(water basil)").verdict.valid is None
