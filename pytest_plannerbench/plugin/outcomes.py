@@ -3,7 +3,7 @@
 import os
 import re
 import shlex
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, Literal, NamedTuple
 
 from pytest_plannerbench.common.plain_text import printable
@@ -12,6 +12,7 @@ from pytest_plannerbench.experiment.pair import Pair
 from pytest_plannerbench.plugin.study import Outcome
 from pytest_plannerbench.results.reproduction import near, reproduction
 from pytest_plannerbench.results.result import Result
+from pytest_plannerbench.results.row import Row
 from pytest_plannerbench.results.sandbox import PairFiles, Sandbox
 from pytest_plannerbench.results.status import FAULTS, Status
 from pytest_plannerbench.shrinking.failure import makes_claim
@@ -119,6 +120,18 @@ def _next_steps(
         yield "shrink", _shrink_command(pair, files, None)
     if regression and regression.is_in_baseline and has_source:
         yield "bisect", _bisect_command(pair, result, regression)
+
+
+def shrink_hint(refuted: Sequence[Row], pairs: Iterable[Pair], sandbox: Sandbox) -> str:
+    """A line with the command that shrinks the first of these refuted claims, or nothing if none was run here."""
+    if not refuted:
+        return ""
+    claims = {(row.planner, row.task.task_id, row.repetition) for row in refuted}
+    for pair in pairs:
+        key = (pair.planner.tag, pair.task.task_id, pair.repetition)
+        if key in claims:
+            return f"\nshrink: {_shrink_command(pair, sandbox.files(*key), None)}"
+    return ""
 
 
 def _shrink_command(pair: Pair, files: PairFiles, good_commit: str | None) -> str:

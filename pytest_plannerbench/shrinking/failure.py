@@ -35,6 +35,9 @@ def failure_of(result: Result, output: str, task_words: Container[str]) -> Failu
     if result.status is Status.INVALID:
         # None where the planner claims success and has no plan.
         mistake = next((plan.cause for plan in result.plans if plan.steps is None), None)
+        if mistake == "decomposition":
+            # This cause covers many faults, such as a missing subtask and a wrong order.
+            return Failure("invalid-plan", (mistake, _gist(result.reason or "", task_words)))
         return Failure("invalid-plan", (mistake,))
     if result.status not in (Status.ERROR, Status.KILLED):
         return None

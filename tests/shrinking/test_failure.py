@@ -3,7 +3,7 @@
 import pytest
 
 from pytest_plannerbench.experiment.details import Limits
-from pytest_plannerbench.results.result import PlannerInfo, Result, RunInfo, TaskInfo
+from pytest_plannerbench.results.result import PlanInfo, PlannerInfo, Result, RunInfo, TaskInfo
 from pytest_plannerbench.results.status import Status
 from pytest_plannerbench.shrinking.failure import failure_of
 
@@ -42,3 +42,18 @@ def test_what_changes_with_the_task_does_not_matter(one, other, signal):
 )
 def test_another_message_or_place_is_another_crash(one, other, signal):
     assert crash(one, signal) != crash(other, signal)
+
+
+def wrong_decomposition(reason):
+    plans = [PlanInfo(0, 0, cause="decomposition")]
+    task = TaskInfo("t")
+    result = Result(
+        status=Status.INVALID, task=task, planner=PlannerInfo("p"), limits=Limits(1, 1), reason=reason, plans=plans
+    )
+    return failure_of(result, "", {"hall", "attic", "go", "visit", "on-foot"})
+
+
+def test_faults_of_a_decomposition_are_told_apart():
+    missing = wrong_decomposition("task 3 (visit hall), by method on-foot: its subtask (go hall) is missing")
+    assert missing == wrong_decomposition("task 0 (visit attic), by method on-foot: its subtask (go) is missing")
+    assert missing != wrong_decomposition("task 3 (visit hall), by method on-foot: it has no place for action 1 (go)")
