@@ -11,6 +11,7 @@ from pytest_plannerbench.reporting.evaluation import Evaluation
 from pytest_plannerbench.reporting.figure_set import FigureSet
 from pytest_plannerbench.reporting.report import Report
 from pytest_plannerbench.reporting.text import findings_text, paragraphs, tables_text
+from pytest_plannerbench.results.row import Row
 from pytest_plannerbench.results.sandbox import Sandbox
 
 
@@ -19,6 +20,8 @@ class Findings(msgspec.Struct, frozen=True):
 
     text: str
     contradictions: list[str]
+    # The runs whose claim of no plan, or of the best plan, is refuted.
+    refuted: list[Row] = []
 
 
 def build_all(sandbox: Sandbox, *, plots: bool) -> Findings:
@@ -43,7 +46,8 @@ def build_all(sandbox: Sandbox, *, plots: bool) -> Findings:
         "\n".join(f"warning: a view was not built: {problem}" for problem in views.mistakes + views.warnings),
         "\n".join(places),
     ]
-    return Findings(paragraphs(text), [found.text for found in evaluation.contradictions])
+    refuted = [found.claim for found in evaluation.contradictions if found.kind != "heuristic"]
+    return Findings(paragraphs(text), [found.text for found in evaluation.contradictions], refuted)
 
 
 def _short(path: Path) -> str:

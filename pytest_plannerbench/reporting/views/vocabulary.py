@@ -99,14 +99,13 @@ class Vocabulary:
 
 def expected_statistics(planners: Iterable[Planner]) -> set[str]:
     """The names of the statistics that these planners' patterns and presets read."""
+    # Imported here, as a report has no other use for the code that runs planners.
+    from pytest_plannerbench.running.backends import backend_for
+
     names: set[str] = set()
     for planner in planners:
         names.update(planner.patterns)
-        if planner.preset:
-            # Imported here, as a report has no other use for the code that runs planners.
-            from pytest_plannerbench.running.preset import load_preset
-
-            names.update(load_preset(planner.preset).patterns)
+        names.update(backend_for(planner).output_rules().patterns)
     return names
 
 
