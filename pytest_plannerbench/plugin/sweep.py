@@ -11,7 +11,7 @@ import pytest
 from msgspec.structs import replace
 
 from pytest_plannerbench.common.errors import UserError
-from pytest_plannerbench.common.listing import first_lines
+from pytest_plannerbench.common.listing import first_few, first_lines
 from pytest_plannerbench.experiment.loading import absolute
 from pytest_plannerbench.experiment.pair import Pair
 from pytest_plannerbench.experiment.planner import Planner
@@ -52,6 +52,7 @@ class Sweep(Study):
         others = [absolute(path, config.invocation_params.dir) for path in config.getoption("--reuse-from") or ()]
         reuse = reuse_from(others, across_limits=config.getoption("--reuse"), across_tags=not self._loaded.frozen)
         self.resumes: bool = config.getoption("--skip-existing") or reuse.across_limits
+        reuse = reuse._replace(earlier_ids=self._loaded.earlier_ids)
         self._resumer = Resumer(str(self.sandbox.root), self.manifest.planners, self.settings, reuse)
         self._solvers: dict[str, Solver] = {}
         # In the controller, the pairs with a stale result that a stored run can bring up to date.
@@ -168,11 +169,14 @@ class Sweep(Study):
         if not self._loaded.frozen:
             clear_dead_runs(self.sandbox)
             self._restore(ran)
-        warnings = "".join(f"\nwarning: {line}" for line in map(self._change_of, self.manifest.planners) if line)
         if sharded:
             place = os.path.relpath(self.sandbox.root)
             text = f"A shard builds no report. After the last one: plannerbench analyze --sandbox-dir {place}"
-            return Summary(text + warnings)
+            return Summary(text + self._warnings())
+        return self.report(ran)
+
+    def report(self, ran: set[tuple[str, str]]) -> Summary:
+        """Write the tables and figures. `ran` has the (tag, task id) pairs of this session."""
         # The tables also cover the pairs that this session's selection left out.
         for pair in self._recoverable:
             if (pair.planner.tag, pair.task.task_id) not in ran:
@@ -181,7 +185,11 @@ class Sweep(Study):
 
         findings = build_all(self.sandbox, plots=not self.config.getoption("--no-plots"))
         self.config.hook.pytest_plannerbench_report(config=self.config, sandbox=self.sandbox.root)
-        return Summary(findings.text + warnings, failed=bool(findings.contradictions))
+        return Summary(findings.text + self._warnings(), failed=bool(findings.contradictions))
+
+    def _warnings(self) -> str:
+        changes = [self._change_of(planner) for planner in self.manifest.planners]
+        return "".join(f"\nwarning: {change}" for change in changes if change)
 
     def _change_of(self, planner: Planner) -> str | None:
         """A warning if the planner's files are no longer those that the session began with."""
@@ -192,7 +200,11 @@ class Sweep(Study):
         except UserError as error:
             return f"a file that {planner.tag} names has gone during the sweep: {error}"
         if first.is_untouched():
-            return f"a file that {planner.tag} names changed during the sweep, so its results may mix two builds."
+            return (
+                f"{first_few(first.changed_data_files(), 3) or 'a file'}, which {planner.tag} names, changed during the "
+                "sweep. Its results may mix two builds, and --skip-existing takes it for another program. If the "
+                'planner writes that file itself, name it in "env" instead.'
+            )
         return (
             f"the program of {planner.tag} changed during the sweep. Each result has the stamp of its own build, "
             "and --skip-existing runs what the present build lacks."

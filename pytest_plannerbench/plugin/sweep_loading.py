@@ -11,8 +11,10 @@ from pytest_plannerbench.common.errors import UserError
 from pytest_plannerbench.experiment.loading import DETAILS_FILE, Experiment, absolute, absolute_suite, load_experiment
 from pytest_plannerbench.results.importers import toolkit
 from pytest_plannerbench.results.manifest import MANIFEST_FILE, Manifest, read_manifest
+from pytest_plannerbench.results.sandbox import Sandbox
 from pytest_plannerbench.running.availability import with_builds, without_absent_options
 from pytest_plannerbench.running.program_stamp import ProgramStamp
+from pytest_plannerbench.running.resume import earlier_task_ids
 
 
 class LoadedSweep(msgspec.Struct):
@@ -25,6 +27,8 @@ class LoadedSweep(msgspec.Struct):
     notes: list[str] = []
     # Each planner's program when the session began.
     programs: dict[str, ProgramStamp] = {}
+    # The ids that tasks had in the sandbox before their suite got another label.
+    earlier_ids: dict[str, list[str]] = {}
 
 
 def load_sweep(directory: Path, config: pytest.Config, *, only_listing: bool) -> LoadedSweep:
@@ -62,7 +66,10 @@ def _load_experiment(
         experiment = without_absent_options(experiment, named, build=not only_listing)
     if not only_listing:
         experiment = replace(experiment, planners=with_builds(experiment.planners, experiment.settings))
-    return LoadedSweep(Manifest.of(experiment), experiment.sandbox_dir, frozen=False, notes=experiment.notes)
+    loaded = LoadedSweep(Manifest.of(experiment), experiment.sandbox_dir, frozen=False, notes=experiment.notes)
+    if not only_listing and any(map(config.getoption, ("--skip-existing", "--reuse", "--reuse-from"))):
+        loaded.earlier_ids = earlier_task_ids(Sandbox(experiment.sandbox_dir), experiment.tasks)
+    return loaded
 
 
 def _check_views(experiment: Experiment) -> None:

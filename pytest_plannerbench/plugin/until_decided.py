@@ -14,8 +14,10 @@ from pytest_plannerbench.plugin.study import Case, Outcome, Summary
 from pytest_plannerbench.plugin.sweep import Sweep
 from pytest_plannerbench.results.manifest import Sample
 from pytest_plannerbench.results.result import Result
+from pytest_plannerbench.results.rows import read_rows
 from pytest_plannerbench.results.status import Status
 from pytest_plannerbench.running.registration import register
+from pytest_plannerbench.running.run_paths import clear_dead_runs
 from pytest_plannerbench.running.stopping import SequentialTest, random_order
 
 
@@ -86,13 +88,23 @@ class DecidingSweep(Sweep):
     def finish(self, data: Sequence[Mapping[str, Any]], sharded: bool) -> Summary:
         winner, test = self._test.winner(), self._test
         verdict = "undecided" if winner is None else f"decided: {self._tags[winner]} solves more"
+        clear_dead_runs(self.sandbox)
         ran = {(each["planner"], each["task-id"]) for each in data}
-        sample = Sample(self._tags, test.tasks, len(self._position), verdict) if winner is not None else None
-        register(self.sandbox, self.manifest, ran, self._loaded.programs, sample=sample)
-        summary = super().finish(data, sharded)
+        register(self.sandbox, self.manifest, ran, self._loaded.programs)
+        if winner is not None:
+            sample = Sample(self._tags, test.tasks, len(self._position))
+            register(self.sandbox, self.manifest, ran, self._loaded.programs, sample=sample, withdrawn=self._left_out())
+        summary = self.report(ran)
         wins = ", ".join(f"{count} only by {tag}" for tag, count in zip(self._tags, test.wins, strict=True))
         text = f"{verdict} (at 5%, after {test.tasks} of {len(self._position)} tasks, of which were solved {wins})"
         return replace(summary, text=f"{summary.text}\n\n{text}")
+
+    def _left_out(self) -> set[tuple[str, str]]:
+        """Both planners' pairs on each task that was not reached, unless both have a current result for it."""
+        rows = [row for row in read_rows(self.sandbox).rows if row.planner in self._tags]
+        current = Counter(row.task.task_id for row in rows if row.status is not Status.MISSING)
+        open_tasks = [task_id for task_id in self._position if current[task_id] < 2 * self.settings.repetitions]
+        return {(tag, task_id) for tag in self._tags for task_id in open_tasks}
 
 
 def _two_tags(typed: str, tags: list[str]) -> tuple[str, str]:

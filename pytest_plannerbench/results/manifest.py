@@ -38,11 +38,10 @@ class Sample(msgspec.Struct, frozen=True, rename="kebab"):
     # How many of the tasks the decision rests on, and out of how many.
     tasks: int
     out_of: int
-    outcome: str
 
     def __str__(self) -> str:
         return (
-            f"This rests on a random sample of {self.tasks} of {self.out_of} tasks ({self.outcome}). It stopped when "
+            f"This rests on a random sample of {self.tasks} of {self.out_of} tasks. The sweep stopped when "
             "the difference was clear, which overstates its size. --skip-existing completes the sweep."
         )
 

@@ -27,10 +27,21 @@ _WRAPPERS = {
 }
 _SHELLS = ("sh", "bash", "dash", "zsh", "ksh", "csh", "tcsh", "fish")
 # These find the program by means of their own.
-_LAUNCHERS = ("apptainer", "singularity", "docker", "podman", "conda", "uv", "poetry", "pixi", "cargo", "make", "xargs")
+_LAUNCHERS = (
+    *("apptainer", "singularity", "docker", "podman", "conda", "micromamba", "uv", "uvx", "poetry", "pixi", "pipx"),
+    *("cargo", "make", "mvn", "gradle", "xargs", "sudo", "unshare", "bwrap", "firejail", "systemd-run", "flock"),
+    *("numactl", "prlimit", "setarch", "runlim", "runsolver", "runexec", "mpirun", "mpiexec", "srun"),
+    *("valgrind", "perf", "strace", "gdb"),
+)
 _OTHER_INTERPRETERS = ("perl", "ruby", "node", "julia", "lua")
 _PYTHON = re.compile(r"(python|pypy)[\d.]*")
+# Modules that only run another module or a script.
+_PYTHON_WRAPPERS = ("cProfile", "profile", "pdb", "trace")
 _IMPORT = re.compile(r"(?:^|;)[ \t]*(?:from[ \t]+(\w+)[\w.]*[ \t]+import|import[ \t]+([\w., \t]+))", re.MULTILINE)
+# Python code with any of these reaches further code in a way that cannot be followed.
+_DETOUR = re.compile(
+    r"\b(subprocess|os\.(exec|system|spawn|posix_spawn|popen)\w*|sys\.path|runpy|import_module|ctypes)\b"
+)
 _LIBRARIES = ("*.so", "*.so.*", "*.dylib")
 _SYSTEM_FOLDERS = ("/bin", "/sbin", "/usr/bin", "/usr/sbin", "/usr/local/bin")
 _MOST_MODULES = 200
@@ -85,12 +96,14 @@ def _follow_program(planner: Planner, argv: list[str], env: dict[str, str]) -> F
     if name in _LAUNCHERS:
         return Followed([], name)
     if _PYTHON.fullmatch(name):
-        return Followed(_python_files(planner, argv, env))
+        return _follow_python(planner, argv, env)
+    if name == "java":
+        return Followed([], None if "-jar" in argv else "a class path")
     interpreter = _interpreter_of(program, env)
     if interpreter is None:
         return Followed(_libraries(planner, program))
     if _PYTHON.fullmatch(os.path.basename(interpreter)):
-        return Followed(_python_files(planner, [interpreter, program], env))
+        return _follow_python(planner, [interpreter, program], env)
     return Followed([], "a script")
 
 
@@ -124,6 +137,20 @@ def _libraries(planner: Planner, program: str) -> list[str]:
     return [file for folder in folders if folder for file in files_matching(folder, _LIBRARIES)]
 
 
+def _follow_python(planner: Planner, argv: list[str], env: Mapping[str, str]) -> Followed:
+    files = _python_files(planner, argv, env)
+    kind, target = _python_target(argv[1:])
+    own_code = [target] if kind == "code" else []
+    own_code += [_code_of(file) for file in files if not _is_installed(file)]
+    if any(map(_DETOUR.search, own_code)) or (kind == "module" and not files):
+        return Followed(files, "Python code that starts or loads other programs")
+    return Followed(files)
+
+
+def _is_installed(path: str) -> bool:
+    return not {"site-packages", "dist-packages"}.isdisjoint(path.split(os.sep))
+
+
 def _python_files(planner: Planner, argv: list[str], env: Mapping[str, str]) -> list[str]:
     """The module or script that Python is to run, and the user's own modules that it imports."""
     kind, target = _python_target(argv[1:])
@@ -147,8 +174,13 @@ def _python_target(arguments: list[str]) -> tuple[str, str]:
         option = rest.pop(0)
         runs = re.fullmatch(r"-[bBdEiIOPqRsSuvx]*([mc])(.*)", option, re.DOTALL)
         if runs:
-            return "module" if runs[1] == "m" else "code", runs[2] or "".join(rest[:1])
-        if option in ("-W", "-X"):
+            target = runs[2] or "".join(rest[:1])
+            if runs[1] == "c":
+                return "code", target
+            if target not in _PYTHON_WRAPPERS:
+                return "module", target
+            rest = rest if runs[2] else rest[1:]
+        if option in ("-W", "-X", "-o"):
             rest = rest[1:]
     return "script", "".join(rest[:1])
 
@@ -164,7 +196,7 @@ def _modules(
         seen |= names
         own = [file for place in places if not is_installed_copy(place) for file in source_files(place)]
         if installed_too:
-            files += [file for place in places if is_installed_copy(place) for file in source_files(place)]
+            files += [file for place in places if is_installed_copy(place) for file in _with_compiled(place)]
         files += own
         names, installed_too = _imports_of(own), False
     return files
@@ -187,13 +219,22 @@ def _locate(planner: Planner, python: str, env: Mapping[str, str], names: list[s
     return [place for place in places if os.path.isabs(place) and os.path.exists(place)]
 
 
+def _with_compiled(place: str) -> list[str]:
+    """An installed package's source, and its compiled parts, for which a command has no version to stand."""
+    compiled = [file for file in files_matching(place, ["**/*"]) if ".so" in file[-10:] or os.access(file, os.X_OK)]
+    return sorted({*source_files(place), *(file for file in compiled if not file.endswith(".pyc"))})
+
+
 def _imports_of(files: list[str]) -> set[str]:
-    names: set[str] = set()
-    for path in files:
-        if os.path.splitext(path)[1] in (".py", "") and os.access(path, os.R_OK):
-            with open(path, encoding="utf-8", errors="replace") as file:
-                names |= _imports(file.read(2**22))
-    return names
+    return {name for path in files for name in _imports(_code_of(path))}
+
+
+def _code_of(path: str) -> str:
+    """The file's text if it may be Python."""
+    if os.path.splitext(path)[1] not in (".py", "") or not os.access(path, os.R_OK):
+        return ""
+    with open(path, encoding="utf-8", errors="replace") as file:
+        return file.read(2**22)
 
 
 def _imports(code: str) -> set[str]:

@@ -25,11 +25,17 @@ class ProgramStamp(msgspec.Struct, frozen=True):
     code: str
     # The files of its program, each as it was. Data files are not among them, since a planner may write to those.
     watched: dict[bytes, FileVersion] = {}
+    data_files: dict[bytes, FileVersion] = {}
     # What hides the real program, such as "a shell line", if nothing else in its file names that program.
     hidden_by: str | None = None
 
     def same_build_as(self, other: "ProgramStamp") -> bool:
         return (self.program, self.code) == (other.program, other.code)
+
+    def changed_data_files(self) -> list[str]:
+        """The other files that its command names, and that have been written or removed since."""
+        paths = {os.fsdecode(path): version for path, version in self.data_files.items()}
+        return [path for path, version in paths.items() if not os.path.exists(path) or file_version(path) != version]
 
     def is_untouched(self) -> bool:
         """Whether no file of the program has been written since. It costs a system call a file."""
@@ -47,7 +53,8 @@ def stamp_of(planner: Planner) -> ProgramStamp:
     backend = backend_for(planner)
     listed = [file for pattern in planner.fingerprint_files for file in _required_matches(planner, pattern)]
     named = _outside_build(planner, backend.program_files())
-    listed = _outside_build(planner, listed)
+    # Python writes these as the planner runs.
+    listed = [file for file in _outside_build(planner, listed) if f"{os.sep}__pycache__{os.sep}" not in file]
     code = _outside_build(planner, backend.code_files())
     # The versions come first: a file that is written meanwhile then shows as touched.
     watched = {os.fsencode(file): file_version(file) for file in [*listed, *filter(_is_code, named), *code]}
@@ -55,8 +62,16 @@ def stamp_of(planner: Planner) -> ProgramStamp:
         program=digest([backend.versions(), [program_file_digest(file) for file in [*listed, *named]]]),
         code=digest(sorted(program_file_digest(file) for file in set(code) - set(named))),
         watched=watched,
+        data_files={os.fsencode(file): file_version(file) for file in named if not _is_code(file)},
         hidden_by=None if planner.fingerprint_files or planner.source else backend.hidden_program(),
     )
+
+
+def first_release_program(planner: Planner) -> str:
+    """The program's digest as the first release took it, with Python's caches among the `fingerprint-files`."""
+    backend = backend_for(planner)
+    listed = [file for pattern in planner.fingerprint_files for file in _required_matches(planner, pattern)]
+    return digest([backend.versions(), [program_file_digest(file) for file in [*listed, *backend.program_files()]]])
 
 
 def _outside_build(planner: Planner, files: list[str]) -> list[str]:

@@ -25,11 +25,13 @@ def register(
     programs: Mapping[str, ProgramStamp | None],
     *,
     sample: Sample | None = None,
+    withdrawn: Set[tuple[str, str]] = frozenset(),
     find_duplicates: bool = True,
 ) -> Manifest:
     """Add the (tag, task id) pairs to those asked for before, and drop any that `whole`, the experiment, now lacks.
 
-    The file is written only if that changes it, so the shards of one sweep do not all rewrite it.
+    The `withdrawn` pairs are no longer asked for. The file is written only if that changes it, so the shards
+    of one sweep do not all rewrite it.
     """
     before = read_manifest(sandbox.manifest_file)
     if toolkit.is_its_manifest(before):
@@ -38,7 +40,7 @@ def register(
         remember_planners(sandbox, before)
         asked = asked | _asked_before(before, whole)
         sample = sample or before.sample
-    manifest = with_digests(whole.restricted_to(asked), programs)
+    manifest = with_digests(whole.restricted_to(asked - withdrawn), programs)
     if sample and _is_still_a_sample(sample, manifest, whole):
         manifest = replace(manifest, sample=sample)
     if before and before.duplicates is not None and _task_digests(before) == _task_digests(manifest):

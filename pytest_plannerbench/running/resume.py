@@ -1,7 +1,7 @@
 """Finds a stored run that spares a new one, reads it as today's experiment does, and puts it in the pair's place."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cache, cached_property
 from typing import NamedTuple
 
@@ -21,8 +21,9 @@ from pytest_plannerbench.results.sandbox import PairFiles, Sandbox, file_stem
 from pytest_plannerbench.results.status import Status
 from pytest_plannerbench.running.fingerprint import planner_digest, run_digest
 from pytest_plannerbench.running.other_limits import holds_under, under_limits
+from pytest_plannerbench.running.program_stamp import first_release_program
 from pytest_plannerbench.running.reading.reading import Reading
-from pytest_plannerbench.running.reading.stored import OtherTask, is_read_by, read_again
+from pytest_plannerbench.running.reading.stored import OtherTask, claim_again, is_read_by, read_again
 from pytest_plannerbench.running.storing import update_error_file
 from pytest_plannerbench.running.task_guard import change_of
 
@@ -34,6 +35,8 @@ class Reuse(NamedTuple):
     across_tags: bool = True
     across_limits: bool = False
     other_sandboxes: Sequence[str] = ()
+    # By a task's id, those that it had in this sandbox before. See `earlier_task_ids`.
+    earlier_ids: Mapping[str, list[str]] = {}
 
 
 class _Store:
@@ -83,6 +86,8 @@ class Match(NamedTuple):
     stored: Stored
     # The planner as it was, for a result of the first release.
     earlier: Planner | None
+    # The fingerprint of a new run, which has the program's stamp as it is taken today.
+    expected: Fingerprint
 
 
 class Resumer:
@@ -94,7 +99,15 @@ class Resumer:
         self._others = [_Store(other) for other in self._reuse.other_sandboxes if other != root]
         self._planners = {planner.tag: planner for planner in planners}
         self._settings = settings
+        self._first_release_program = cache(self._program_with_caches)
         self.reading = cache(lambda tag: Reading(self._planners[tag], settings))
+
+    def _program_with_caches(self, tag: str) -> str | None:
+        planner = self._planners[tag]
+        try:
+            return first_release_program(planner) if planner.fingerprint_files else None
+        except UserError:  # it is not installed here, so its results are another build's
+            return None
 
     def obtain(self, pair: Pair, files: PairFiles, expected: Fingerprint) -> Result | None:
         """The pair's result, if a stored run gives all of it. `expected` is the fingerprint of a new run."""
@@ -119,7 +132,12 @@ class Resumer:
         own = standing and self._match(standing, self._own, pair, expected)
         if own and _has_limits(own, expected) and not own.stored.result.run.disturbed:
             return own
-        matches = [own, *(self._match(*each, pair, expected) for each in self._elsewhere(pair, expected))]
+        stored_runs = list(self._elsewhere(pair, expected))
+        matches = [own, *(self._match(stored, store, pair, expected) for stored, store in stored_runs)]
+        known = [stored.result for stored, _ in stored_runs] + ([standing.result] if standing else [])
+        if any(_has_other_code(result, expected) for result in known):
+            # The code has changed since, so a run whose code is unknown cannot pass for one of today's.
+            matches = [match for match in matches if match and _fingerprint_of(match).code is not None]
         usable = [
             match
             for match in matches
@@ -133,8 +151,11 @@ class Resumer:
         found = history.entries(own.root, task_id, pair.repetition, expected.run)
         if self._reuse.across_tags:
             found += own.current_results(task_id, pair.repetition, but_for=safe_name(tag))
+        for earlier_id in self._reuse.earlier_ids.get(task_id, ()):
+            found += own.current_results(earlier_id, pair.repetition)
+            found += history.entries(own.root, earlier_id, pair.repetition, expected.run)
         for stored in found:
-            if stored.result.planner.tag == tag or self._is_free(stored.result.planner.tag, expected):
+            if stored.result.planner.tag == tag or self._is_free(stored.result, pair, expected):
                 yield stored, own
         for other in self._others:
             for other_id in other.ids_of(pair.task):
@@ -142,40 +163,61 @@ class Resumer:
                 for stored in [*other.current_results(other_id, pair.repetition), *found]:
                     yield stored, other
 
-    def _is_free(self, tag: str, expected: Fingerprint) -> bool:
+    def _is_free(self, result: Result, pair: Pair, expected: Fingerprint) -> bool:
         """Whether a run under another tag may be taken over. Two equal planners side by side each get their own."""
         if not self._reuse.across_tags:
             return False
-        return tag not in self._planners or self.reading(tag).fingerprint.run != expected.run
+        twins = [tag for tag in self._planners if self.reading(tag).fingerprint.run == expected.run]
+        if result.planner.tag in twins:
+            return False
+        for tag in twins if len(twins) > 1 else ():
+            files = Sandbox(self._own.root).files(tag, pair.task.task_id, pair.repetition)
+            theirs = history.finished(files.result, files.log)
+            if theirs and tag != pair.planner.tag and theirs.result.run.started == result.run.started:
+                return False
+        return True
 
     def _match(self, stored: Stored, store: _Store, pair: Pair, expected: Fingerprint) -> Match | None:
         """The stored run, if it is one of the same program with the same arguments on the same task."""
         found = stored.result.fingerprint
-        if found is None or found.task != expected.task or not expected.is_build_of(found):
+        if found is None or found.task != expected.task:
             return None
         if found.run is not None:
-            return Match(stored, None) if found.run == expected.run else None
+            return Match(stored, None, expected) if found.run == expected.run and expected.is_build_of(found) else None
         earlier = pair.planner if found.planner == expected.planner else store.earlier_planner(found.planner)
-        return Match(stored, earlier) if earlier and run_digest(earlier) == expected.run else None
+        if earlier is None or run_digest(earlier) != expected.run:
+            return None
+        same_build = expected.is_build_of(found) or found.program == self._first_release_program(pair.planner.tag)
+        return Match(stored, earlier, expected) if same_build else None
 
     def _fits(self, match: Match, pair: Pair, expected: Fingerprint) -> bool:
         if _has_limits(match, expected):
             return True
         if not self._reuse.across_limits:
             return False
-        told = self.reading(pair.planner.tag).backend.told_limits()
-        return holds_under(match.stored, self._settings.limits, told)
+        reading, stored = self.reading(pair.planner.tag), match.stored
+        if _fingerprint_of(match).claim != reading.fingerprint.claim:
+            # What counts is whether a limit stopped it by today's exit codes and messages.
+            claim = claim_again(reading, stored.result, stored.log)
+            stored = stored._replace(result=replace(stored.result, claim=claim))
+        return holds_under(stored, self._settings.limits, reading.backend.told_limits())
 
     def is_replay(self, match: Match, pair: Pair, files: PairFiles) -> bool:
         """Whether the stored result is in its place and up to date, so that there is nothing to do."""
         result = match.stored.result
         in_place = match.stored.path == files.result and result.limits == self._settings.limits
-        return in_place and is_read_by(self.reading(pair.planner.tag), result)
+        is_stamped = _fingerprint_of(match).code is not None or match.expected.code is None
+        return in_place and is_stamped and is_read_by(self.reading(pair.planner.tag), result)
 
     def read(self, match: Match, pair: Pair, *, revalidate: bool = False) -> Result:
         """What today's experiment makes of the stored run. It writes nothing, and may raise `OtherTask`."""
         stored, reading = match.stored, self.reading(pair.planner.tag)
         result = read_again(reading, stored.result, stored.log, pair.task, match.earlier, revalidate=revalidate)
+        found, expected = result.fingerprint, match.expected
+        assert found
+        if found.code is None and expected.code is not None:
+            # The first release took no stamp of the code. It gets today's, so that the next edit is noticed.
+            result = replace(result, fingerprint=replace(found, program=expected.program, code=expected.code))
         if result.limits != self._settings.limits:
             result = under_limits(result, self._settings.limits)
         return result
@@ -206,15 +248,30 @@ class Resumer:
         if history.is_entry(stored, files.root):
             if is_whole:
                 history.remove(stored.path, stored.log)
-        elif stored.path.startswith(f"{files.root}/results/") and stored.result.planner.tag not in self._planners:
-            # Under its old tag it would only be a result that nobody asks for.
+        elif stored.path.startswith(f"{files.root}/results/") and self._is_left_behind(stored.result, pair):
+            # Under its old name it would only be a result that nobody asks for.
             history.retire(stored, files.root)
         return result
 
+    def _is_left_behind(self, result: Result, pair: Pair) -> bool:
+        return result.planner.tag not in self._planners or result.task.task_id != pair.task.task_id
+
+
+def _fingerprint_of(match: Match) -> Fingerprint:
+    assert match.stored.result.fingerprint
+    return match.stored.result.fingerprint
+
 
 def _has_limits(match: Match, expected: Fingerprint) -> bool:
-    assert match.stored.result.fingerprint
-    return match.stored.result.fingerprint.limits == expected.limits
+    return _fingerprint_of(match).limits == expected.limits
+
+
+def _has_other_code(result: Result, expected: Fingerprint) -> bool:
+    """Whether a result is of the same command and program, with other modules or libraries behind it."""
+    found = result.fingerprint
+    if found is None or (found.run, found.program) != (expected.run, expected.program):
+        return False
+    return not expected.is_build_of(found)
 
 
 def _preference(match: Match, pair: Pair, expected: Fingerprint) -> tuple[bool, bool, bool, bool, float]:
@@ -243,3 +300,14 @@ def reuse_from(paths: Sequence[str], *, across_limits: bool, across_tags: bool =
             raise UserError(f"--reuse-from: {path} {problem}. Name the sandbox of an earlier sweep.")
         roots.append(str(found[0].root))
     return Reuse(across_tags, across_limits or bool(roots), roots)
+
+
+def earlier_task_ids(sandbox: Sandbox, tasks: Sequence[Task]) -> dict[str, list[str]]:
+    """For each task that is new to the sandbox, the ids of its namesakes there that have left the experiment."""
+    before = read_manifest(sandbox.manifest_file)
+    present = {task.task_id for task in tasks}
+    gone: dict[tuple[str, str], list[str]] = {}
+    for task in before.tasks if before else ():
+        if task.task_id not in present:
+            gone.setdefault((task.domain, task.instance), []).append(task.task_id)
+    return {task.task_id: gone[task.domain, task.instance] for task in tasks if (task.domain, task.instance) in gone}

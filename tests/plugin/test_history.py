@@ -1,7 +1,9 @@
 """No finished run is lost to another configuration, and none is paid for twice."""
 
+import json
 import os
 import shutil
+import sys
 
 import pytest
 from bench import PROBLEM, scripted
@@ -176,3 +178,28 @@ def test_a_tag_may_end_like_a_backup_file(bench):
 def test_long_tags_keep_their_own_error_files(tmp_path):
     first, second = (Sandbox(tmp_path).files("x" * 70 + end, "t:d:p").error for end in "12")
     assert first != second
+
+
+def test_a_run_that_is_now_read_as_out_of_memory_gets_the_higher_limit(bench):
+    bench.add_planner("a", "trace(); sys.exit(3)")
+    bench.pytest(code=1)
+    bench.add_planner("a", "trace(); sys.exit(3)", **{"exit-codes": {"3": "MEMOUT"}})
+    bench.configure(memorylimit="2GB")
+    bench.pytest("--reuse")
+    assert len(bench.started()) == 2
+
+
+@pytest.mark.parametrize("options", [(), ("--skip-existing",)])
+def test_a_result_without_a_stamp_of_its_code_does_not_hide_a_later_edit(bench, options):
+    module = bench.write("src/solver.py", "import sys; open(sys.argv[1], 'w').write('(go hall study)(go study attic)')")
+    keys = {"command": [sys.executable, "-B", "-m", "solver", "{plan}"], "env": {"PYTHONPATH": "../../src"}}
+    bench.write("exp/planners/a.json", keys)
+    bench.pytest()
+    (path,) = bench.sandbox.glob("results/a/*")
+    result = json.loads(path.read_text())
+    released_parts = ("planner", "program", "task", "limits", "validation")
+    fingerprint = {part: result["fingerprint"][part] for part in released_parts}
+    path.write_text(json.dumps(result | {"fingerprint": fingerprint, "record": None}))
+    bench.pytest(*options)
+    module.write_text("raise SystemExit(3)")
+    assert "1 failed" in bench.pytest("--skip-existing", code=1)

@@ -185,3 +185,22 @@ def test_a_plan_of_enhsp_s_that_the_first_release_stored_without_its_end_is_not_
     again = validated_again(reading, unjudged, lone_task(bench.domain, bench.problem))
     assert again.status == "UNVERIFIED"
     assert "without the time at which it ends" in again.record.lacks
+
+
+def test_two_equal_planners_keep_a_run_each_when_both_are_renamed(bench):
+    files = [bench.add_planner(tag) for tag in "ab"]
+    bench.pytest()
+    started = {result["run"]["started"] for result in bench.results().values()}
+    for file, tag in zip(files, "cd", strict=True):
+        file.rename(file.with_stem(tag))
+    bench.pytest("--skip-existing")
+    assert {bench.results()[tag, "p1"]["run"]["started"] for tag in "cd"} == started
+
+
+def test_a_suite_can_get_another_label(bench):
+    bench.add_planner("a")
+    bench.pytest()
+    bench.configure(tasks={"dirs": ["other=../tasks"]})
+    assert "left out" not in bench.pytest("--skip-existing", "-n", 2)
+    assert column(bench, "task_id") == ["other:corridor:p1"]
+    assert len(bench.started()) == 1

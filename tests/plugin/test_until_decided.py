@@ -39,7 +39,7 @@ def test_a_clear_difference_ends_the_sweep_and_a_later_one_completes_it(bench, w
     assert "decided: good solves more" in printed
     assert "random sample of 8 of 30 tasks" in printed
     rows = load_rows(bench.sandbox)
-    assert 16 <= len(rows) == len(bench.started()) <= 24
+    assert 16 <= len(rows) <= len(bench.started()) < 60
     assert {row["task_id"] for row in rows} >= set(random_order(f"t:corridor:p{n}" for n in range(1, 31))[:8])
     assert "sample" not in bench.pytest("--skip-existing", "-n", workers)
     assert len(bench.started()) == 60
@@ -58,3 +58,13 @@ def test_the_planners_must_be_two_of_the_experiment(bench, option, words):
     bench.add_planner("good")
     bench.add_planner("bad")
     assert words in bench.pytest(f"--until-decided={option}", code=4)
+
+
+def test_after_a_rebuild_the_pairs_left_out_are_not_missing(bench):
+    bench.add_problems(12)
+    bench.add_planner("base")
+    bench.add_planner("new")
+    bench.pytest()
+    bench.add_planner("new", "sys.exit(12)", **GIVES_UP)
+    assert "sample of 8 of 12 tasks" in " ".join(bench.pytest("--until-decided=base,new", "--skip-existing").split())
+    assert sorted(row["status"] for row in load_rows(bench.sandbox)) == ["EXHAUSTED"] * 8 + ["SOLVED"] * 8

@@ -35,6 +35,7 @@ def executable(bench, name, content):
         [sys.executable, "-X", "dev", "-Bmsolver.main"],
         [sys.executable, "-c", "import os, solver.main"],
         [sys.executable, "src/start.py"],
+        [sys.executable, "-m", "cProfile", "-o", "profile", "-m", "solver"],
         ["nice", "-n", "5", "timeout", "-s", "KILL", "60", "env", "A=b", sys.executable, "-m", "solver"],
     ],
 )
@@ -104,3 +105,23 @@ def test_a_rebuild_in_the_middle_of_a_shard_never_gets_the_old_stamp(bench):
     bench.pytest("--skip-existing")
     assert [row["plan_cost"] for row in load_rows(bench.sandbox)] == [2, 2, 2]
     assert len(bench.started()) == 5
+
+
+@pytest.mark.parametrize(
+    ("command", "is_hidden"),
+    [
+        ([sys.executable, "-c", "import subprocess; subprocess.run('./solver')"], True),
+        ([sys.executable, "-c", "import sys; sys.path.append('src'); import solver"], True),
+        (["prlimit", "--nofile=500", "solver"], True),
+        ([sys.executable, "-c", "import sys; print(sys.argv)"], False),
+        (["nice", "cp", "plan", "{plan}"], False),
+    ],
+)
+def test_what_cannot_be_followed_is_known_as_such(bench, command, is_hidden):
+    assert bool(stamp_of(planner_from({"command": command}, bench.root / "mine.json")).hidden_by) is is_hidden
+
+
+def test_python_s_caches_are_no_part_of_a_program(bench):
+    bench.write("src/solver.py", "")
+    bench.write("src/__pycache__/solver.pyc", "")
+    assert not notices(bench, {"command": ["true"], "fingerprint-files": ["src/**/*"]}, "src/__pycache__/solver.pyc")

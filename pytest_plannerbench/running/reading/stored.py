@@ -172,6 +172,13 @@ def _with_statistics(reading: Reading, result: Result, output: Output | None) ->
     return replace(result, stats=stats, record=replace(stored, patterns=digests, reader=reading.reader_digest)), unknown
 
 
+def claim_again(reading: Reading, result: Result, log: str) -> Claim:
+    """The claim of a stored run under this reading, as far as it can be told."""
+    if result.record is None:
+        result = _with_record(result, reading.planner)
+    return _claim_again(reading, result, _stored_output(result, log)) or claim_of(result)
+
+
 def _claim_again(reading: Reading, result: Result, output: Output | None) -> Claim | None:
     """The claim under this reading, or None if that takes the log and it is gone."""
     claim = claim_of(result)
