@@ -254,7 +254,7 @@ class StudySession:
         elif self._only_listing or self._stopped:
             return
         elif session.exitstatus == pytest.ExitCode.INTERRUPTED and not 0 < (option.maxfail or 0) <= session.testsfailed:
-            self._summary = Summary("Interrupted. Finished results are kept; --skip-existing goes on from here.")
+            self._summary = Summary("Interrupted. Finished results are kept; add --skip-existing to go on from here.")
         elif session.exitstatus in (pytest.ExitCode.OK, pytest.ExitCode.TESTS_FAILED, pytest.ExitCode.INTERRUPTED):
             try:
                 self._summary = self._study.finish(self._data, sharded=self._shard is not None)

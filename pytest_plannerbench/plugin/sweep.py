@@ -26,7 +26,7 @@ from pytest_plannerbench.results.sandbox import PairFiles, Sandbox
 from pytest_plannerbench.running.availability import require_planners
 from pytest_plannerbench.running.cores import check_cores
 from pytest_plannerbench.running.host import crowding_warnings
-from pytest_plannerbench.running.outlook import hidden_programs, other_experiment, outlook
+from pytest_plannerbench.running.outlook import copies, hidden_programs, other_experiment, outlook
 from pytest_plannerbench.running.program_stamp import stamp_of
 from pytest_plannerbench.running.registration import register, require_writable
 from pytest_plannerbench.running.resume import Resumer, reuse_from
@@ -94,6 +94,8 @@ class Sweep(Study):
             return []
         before = read_manifest(self.sandbox.manifest_file)
         lines = other_experiment(self.sandbox, before, self.manifest)
+        if self.config.getoption("--reuse-from") and not self.config.getoption("--shard"):
+            lines += copies(self.sandbox, self.manifest.pairs(), self._resumer, self._fingerprint)
         has_results = {tag for tag in self.manifest.expected if os.path.isdir(self._folder_of(tag))}
         if self.resumes and before and before.expected.keys() - self.manifest.expected.keys():
             # A planner without results may be one that has been renamed.
@@ -200,10 +202,10 @@ class Sweep(Study):
         except UserError as error:
             return f"a file that {planner.tag} names has gone during the sweep: {error}"
         if first.is_untouched():
+            files = first_few(first.changed_data_files(), 3) or "a file"
             return (
-                f"{first_few(first.changed_data_files(), 3) or 'a file'}, which {planner.tag} names, changed during the "
-                "sweep. Its results may mix two builds, and --skip-existing takes it for another program. If the "
-                'planner writes that file itself, name it in "env" instead.'
+                f"{files}, which {planner.tag} names, changed during the sweep. Its results may mix two builds, and "
+                '--skip-existing takes it for another program. If the planner writes that file, name it in "env".'
             )
         return (
             f"the program of {planner.tag} changed during the sweep. Each result has the stamp of its own build, "

@@ -1,5 +1,6 @@
 """A sweep of two planners that stops as soon as it is clear which solves more."""
 
+import time
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -19,6 +20,9 @@ from pytest_plannerbench.results.status import Status
 from pytest_plannerbench.running.registration import register
 from pytest_plannerbench.running.run_paths import clear_dead_runs
 from pytest_plannerbench.running.stopping import SequentialTest, random_order
+
+# The manifest is written again only after this many times as long as writing it took.
+_SHARE_FOR_NOTES = 20
 
 
 class DecidingSweep(Sweep):
@@ -42,6 +46,10 @@ class DecidingSweep(Sweep):
         self._waiting: list[str] = []
         self._finished: dict[str, list[Mapping[str, Any]]] = {}
         self._runs_of: Counter[str] = Counter()
+        self._task_count = 0
+        # The pairs of the tasks that have been reached, and when the manifest is next told of them.
+        self._reached: set[tuple[str, str]] = set()
+        self._next_note = 0.0
 
     def cases(self) -> list[Case]:
         return [
@@ -63,6 +71,7 @@ class DecidingSweep(Sweep):
         runs_of_a_task = 2 * self.settings.repetitions
         whole = [task_id for task_id, count in self._runs_of.items() if count == runs_of_a_task]
         self._waiting = sorted(whole, key=self._position.__getitem__, reverse=True)
+        self._task_count = len(whole)
 
     def outcome(self, pair: Pair, result: Result, replayed: bool) -> Outcome:
         outcome = super().outcome(pair, result, replayed)
@@ -75,10 +84,24 @@ class DecidingSweep(Sweep):
             runs = self._finished.get(self._waiting[-1], [])
             if len(runs) < self._runs_of[self._waiting[-1]]:
                 break
-            self._waiting.pop()
+            task_id = self._waiting.pop()
+            self._reached.update((tag, task_id) for tag in self._tags)
             if not any(run["disturbed"] or run["status"] == Status.KILLED for run in runs):
                 self._test.add(*(self._solved(tag, runs) for tag in self._tags))
+            self._note_progress()
         return self._test.winner() is not None
+
+    def _note_progress(self) -> None:
+        """Tell the manifest of the pairs so far, so that an unfinished sweep can be looked at."""
+        began = time.monotonic()
+        if began >= self._next_note:
+            programs = self._loaded.programs
+            register(self.sandbox, self.manifest, self._reached, programs, sample=self._sample(), find_duplicates=False)
+            self._next_note = began + _SHARE_FOR_NOTES * (time.monotonic() - began)
+
+    def _sample(self) -> Sample:
+        reached = self._task_count - len(self._waiting)
+        return Sample(self._tags, reached, self._task_count, decided=self._test.winner() is not None)
 
     def _solved(self, tag: str, runs: list[Mapping[str, Any]]) -> bool:
         """As in the tables, a pair is solved if more than half of its runs are."""
@@ -90,13 +113,13 @@ class DecidingSweep(Sweep):
         verdict = "undecided" if winner is None else f"decided: {self._tags[winner]} solves more"
         clear_dead_runs(self.sandbox)
         ran = {(each["planner"], each["task-id"]) for each in data}
-        register(self.sandbox, self.manifest, ran, self._loaded.programs)
+        programs = self._loaded.programs
+        register(self.sandbox, self.manifest, ran, programs, sample=self._sample())
         if winner is not None:
-            sample = Sample(self._tags, test.tasks, len(self._position))
-            register(self.sandbox, self.manifest, ran, self._loaded.programs, sample=sample, withdrawn=self._left_out())
+            register(self.sandbox, self.manifest, ran, programs, sample=self._sample(), withdrawn=self._left_out())
         summary = self.report(ran)
         wins = ", ".join(f"{count} only by {tag}" for tag, count in zip(self._tags, test.wins, strict=True))
-        text = f"{verdict} (at 5%, after {test.tasks} of {len(self._position)} tasks, of which were solved {wins})"
+        text = f"{verdict} (at 5%, after {test.tasks} of {self._task_count} tasks; solved: {wins})"
         return replace(summary, text=f"{summary.text}\n\n{text}")
 
     def _left_out(self) -> set[tuple[str, str]]:

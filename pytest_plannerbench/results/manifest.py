@@ -32,17 +32,18 @@ class Digests(msgspec.Struct, frozen=True):
 
 
 class Sample(msgspec.Struct, frozen=True, rename="kebab"):
-    """How a sweep with `--until-decided` ended, if that was before its last task."""
+    """How far a sweep with `--until-decided` has come, if not to its last task."""
 
     planners: tuple[str, str]
-    # How many of the tasks the decision rests on, and out of how many.
     tasks: int
     out_of: int
+    decided: bool
 
     def __str__(self) -> str:
+        why = " It stopped when the difference was clear, which overstates its size." if self.decided else ""
         return (
-            f"This rests on a random sample of {self.tasks} of {self.out_of} tasks. The sweep stopped when "
-            "the difference was clear, which overstates its size. --skip-existing completes the sweep."
+            f"This sweep rests on a random sample of {self.tasks} of {self.out_of} tasks.{why} "
+            "--skip-existing completes it."
         )
 
 

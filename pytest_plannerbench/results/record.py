@@ -106,6 +106,8 @@ class StoredRecord(msgspec.Struct, frozen=True, rename="kebab", omit_defaults=Tr
     shortened: bool = False
     # By name, a digest of each of the planner file's patterns that its statistics were read with.
     patterns: dict[str, str] = {}
+    # By a pattern's digest, the value that it had before it was changed, where the log could not tell it again.
+    earlier_values: dict[str, Any] = {}
     # One digest for the patterns of its preset and the way in which output was read.
     reader: str | None = None
     # What the present reading needs and the stored run lacks. Running it again is the mend.

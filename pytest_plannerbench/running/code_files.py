@@ -43,6 +43,7 @@ _DETOUR = re.compile(
     r"\b(subprocess|os\.(exec|system|spawn|posix_spawn|popen)\w*|sys\.path|runpy|import_module|ctypes)\b"
 )
 _LIBRARIES = ("*.so", "*.so.*", "*.dylib")
+_DATA_SUFFIXES = (".json", ".yaml", ".yml", ".toml", ".ini", ".txt", ".lp", ".pt", ".pkl", ".npy", ".npz", ".onnx")
 _SYSTEM_FOLDERS = ("/bin", "/sbin", "/usr/bin", "/usr/sbin", "/usr/local/bin")
 _MOST_MODULES = 200
 # Run by the planner's own Python, which alone knows its editable installs. It imports none of the modules.
@@ -194,7 +195,7 @@ def _modules(
     while names - seen and len(seen) < len(sys.stdlib_module_names) + _MOST_MODULES:
         places = _locate(planner, python, env, sorted(names - seen), folder)
         seen |= names
-        own = [file for place in places if not is_installed_copy(place) for file in source_files(place)]
+        own = [file for place in places if not is_installed_copy(place) for file in _with_data(place)]
         if installed_too:
             files += [file for place in places if is_installed_copy(place) for file in _with_compiled(place)]
         files += own
@@ -217,6 +218,12 @@ def _locate(planner: Planner, python: str, env: Mapping[str, str], names: list[s
         raise MissingPlanner(planner, f"{python} does not start ({said}). Mend it, or name another Python.") from error
     places = [line.partition(" ")[2] for line in os.fsdecode(done.stdout).splitlines()]
     return [place for place in places if os.path.isabs(place) and os.path.exists(place)]
+
+
+def _with_data(place: str) -> list[str]:
+    """A package's source, and the settings and models that lie within it."""
+    data = [file for file in files_matching(place, ["**/*"]) if file.endswith(_DATA_SUFFIXES)]
+    return sorted({*source_files(place), *data})
 
 
 def _with_compiled(place: str) -> list[str]:

@@ -1,5 +1,6 @@
 """Digests of all that decides a result. None depends on where a file lies, so sandboxes can move."""
 
+import os
 from collections.abc import Mapping
 
 from msgspec.structs import replace
@@ -10,6 +11,7 @@ from pytest_plannerbench.experiment.task import Task
 from pytest_plannerbench.experiment.tolerances import Tolerances
 from pytest_plannerbench.results.manifest import Digests, Manifest
 from pytest_plannerbench.running.digests import digest, task_file_digest
+from pytest_plannerbench.running.program import anchored, fill, own_env
 from pytest_plannerbench.running.program_stamp import ProgramStamp
 
 # The fields of a planner that only decide what we make of a run.
@@ -47,6 +49,25 @@ def run_digest(planner: Planner) -> str:
 def with_reading_of(reader: Planner, runner: Planner) -> Planner:
     """A planner that runs as `runner` does, and is read as `reader` is."""
     return replace(runner, **{name: getattr(reader, name) for name in _READING_FIELDS})
+
+
+def with_whole_paths(planner: Planner) -> Planner:
+    """The planner with each path that starts from its file's folder spelled out."""
+    places = {"config-dir": planner.config_dir}
+
+    def whole(argument: str) -> str:
+        path = anchored(fill(argument, places), planner.config_dir)
+        return os.path.normpath(path) if os.path.isabs(path) else path
+
+    return replace(
+        planner,
+        command=tuple(map(whole, planner.command)),
+        args=planner.args and tuple(map(whole, planner.args)),
+        executable=planner.executable and whole(planner.executable),
+        env=own_env(planner, places),
+        # What they hold is in the program's digest.
+        fingerprint_files=(),
+    )
 
 
 def limits_digest(limits: Limits) -> str:

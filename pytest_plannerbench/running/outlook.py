@@ -1,5 +1,6 @@
 """What a session will do to the results that its sandbox holds, worked out before it begins."""
 
+import os
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from typing import NamedTuple
@@ -11,6 +12,7 @@ from pytest_plannerbench.results.manifest import Manifest
 from pytest_plannerbench.results.result import Fingerprint, Result, described
 from pytest_plannerbench.results.sandbox import Sandbox
 from pytest_plannerbench.running.program_stamp import ProgramStamp
+from pytest_plannerbench.running.reading.output import may_be_cut
 from pytest_plannerbench.running.resume import Resumer
 from pytest_plannerbench.running.task_guard import change_of
 
@@ -39,6 +41,8 @@ def outlook(
             continue
         fingerprint = expected(pair)
         changes = fingerprint.differences(standing.result.fingerprint)
+        if resumes and _may_lack_output(standing, fingerprint):
+            counts["may run again, since their logs are cut or gone and a pattern is new"] += 1
         if not changes and not standing.result.run.disturbed:
             found.replayed.add(tag)
             continue
@@ -61,6 +65,33 @@ def outlook(
     )
     found.lines.extend(f"note: {count} stored result(s) {what}" for what, count in counts.items() if count)
     return found
+
+
+def _may_lack_output(standing: history.Stored, expected: Fingerprint) -> bool:
+    found, record = standing.result.fingerprint, standing.result.record
+    if record and record.lacks:
+        return True
+    if found is None or found.planner == expected.planner or found.statistics == expected.statistics:
+        return False
+    return not os.path.exists(standing.log) or may_be_cut(os.path.getsize(standing.log))
+
+
+def copies(
+    sandbox: Sandbox, pairs: Iterable[Pair], resumer: Resumer, expected: Callable[[Pair], Fingerprint]
+) -> list[str]:
+    """For `--reuse-from`, a note on each planner that has runs to make: how many of them other sandboxes hold."""
+    wanted: Counter[str] = Counter()
+    found: Counter[str] = Counter()
+    for pair in pairs:
+        match = resumer.find(pair, sandbox.files(pair.planner.tag, pair.task.task_id, pair.repetition), expected(pair))
+        is_own = match is not None and match.stored.path.startswith(f"{sandbox.root}{os.sep}")
+        wanted[pair.planner.tag] += not is_own
+        found[pair.planner.tag] += match is not None and not is_own
+    return [
+        f"note: --reuse-from has {found[tag]} of the {count} run(s) that {tag} lacks"
+        for tag, count in wanted.items()
+        if count
+    ]
 
 
 def _why(changes: list[str], standing: Result, expected: Fingerprint) -> str:

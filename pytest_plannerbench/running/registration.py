@@ -64,6 +64,8 @@ def _asked_before(before: Manifest, whole: Manifest) -> set[tuple[str, str]]:
 
 
 def _is_still_a_sample(sample: Sample, manifest: Manifest, whole: Manifest) -> bool:
+    if sample.tasks == sample.out_of:
+        return False
     return any(len(manifest.expected.get(tag, ())) < len(whole.expected.get(tag, ())) for tag in sample.planners)
 
 

@@ -19,7 +19,7 @@ from pytest_plannerbench.results.manifest import read_manifest
 from pytest_plannerbench.results.result import Fingerprint, Result, task_info, write_result
 from pytest_plannerbench.results.sandbox import PairFiles, Sandbox, file_stem
 from pytest_plannerbench.results.status import Status
-from pytest_plannerbench.running.fingerprint import planner_digest, run_digest
+from pytest_plannerbench.running.fingerprint import planner_digest, run_digest, with_whole_paths
 from pytest_plannerbench.running.other_limits import holds_under, under_limits
 from pytest_plannerbench.running.program_stamp import first_release_program
 from pytest_plannerbench.running.reading.reading import Reading
@@ -42,8 +42,10 @@ class Reuse(NamedTuple):
 class _Store:
     """A sandbox in which runs are looked for."""
 
-    def __init__(self, root: str) -> None:
+    def __init__(self, root: str, *, is_another: bool = False) -> None:
         self.root = root
+        self._is_another = is_another
+        self._run_digests: dict[str, set[str]] = {}
         self._sandbox = Sandbox(root)
         self.earlier_planner = cache(self._earlier_planner)
 
@@ -65,6 +67,18 @@ class _Store:
     def _earlier_planner(self, digest: str) -> Planner | None:
         """The planner that a result of the first release was written for."""
         return self._manifest_parts[0].get(digest) or history.earlier_planner(self.root, digest)
+
+    def _spellings(self, planner: Planner) -> set[str]:
+        """The run digests of its planners that differ from this one only in how they spell the same paths."""
+        wanted = run_digest(with_whole_paths(planner))
+        theirs = self._manifest_parts[0].values()
+        return {run_digest(each) for each in theirs if run_digest(with_whole_paths(each)) == wanted}
+
+    def run_digests(self, planner: Planner, own: str) -> set[str]:
+        """The digests that the planner's runs may have here, where `own` is that of its file."""
+        if planner.tag not in self._run_digests:
+            self._run_digests[planner.tag] = {own} | (self._spellings(planner) if self._is_another else set())
+        return self._run_digests[planner.tag]
 
     def ids_of(self, task: Task) -> list[str]:
         """The ids that the task may have here, where its suite may have had another label."""
@@ -96,7 +110,7 @@ class Resumer:
     def __init__(self, root: str, planners: Sequence[Planner], settings: Settings, reuse: Reuse | None = None) -> None:
         self._reuse = reuse or Reuse()
         self._own = _Store(root)
-        self._others = [_Store(other) for other in self._reuse.other_sandboxes if other != root]
+        self._others = [_Store(other, is_another=True) for other in self._reuse.other_sandboxes if other != root]
         self._planners = {planner.tag: planner for planner in planners}
         self._settings = settings
         self._first_release_program = cache(self._program_with_caches)
@@ -159,7 +173,10 @@ class Resumer:
                 yield stored, own
         for other in self._others:
             for other_id in other.ids_of(pair.task):
-                found = history.entries(other.root, other_id, pair.repetition, expected.run)
+                digests = other.run_digests(pair.planner, expected.run)
+                found = [
+                    each for run in digests for each in history.entries(other.root, other_id, pair.repetition, run)
+                ]
                 for stored in [*other.current_results(other_id, pair.repetition), *found]:
                     yield stored, other
 
@@ -182,10 +199,12 @@ class Resumer:
         found = stored.result.fingerprint
         if found is None or found.task != expected.task:
             return None
+        assert expected.run
+        digests = store.run_digests(pair.planner, expected.run)
         if found.run is not None:
-            return Match(stored, None, expected) if found.run == expected.run and expected.is_build_of(found) else None
+            return Match(stored, None, expected) if found.run in digests and expected.is_build_of(found) else None
         earlier = pair.planner if found.planner == expected.planner else store.earlier_planner(found.planner)
-        if earlier is None or run_digest(earlier) != expected.run:
+        if earlier is None or run_digest(earlier) not in digests:
             return None
         same_build = expected.is_build_of(found) or found.program == self._first_release_program(pair.planner.tag)
         return Match(stored, earlier, expected) if same_build else None
@@ -274,11 +293,11 @@ def _has_other_code(result: Result, expected: Fingerprint) -> bool:
     return not expected.is_build_of(found)
 
 
-def _preference(match: Match, pair: Pair, expected: Fingerprint) -> tuple[bool, bool, bool, bool, float]:
+def _preference(match: Match, pair: Pair, expected: Fingerprint) -> tuple[bool, bool, bool, float, bool]:
     """Never by its outcome, which would flatter the planner."""
     result = match.stored.result
     own_tag = result.planner.tag == pair.planner.tag
-    return not result.run.disturbed, _has_limits(match, expected), not result.reused_from, own_tag, result.run.started
+    return not result.run.disturbed, _has_limits(match, expected), not result.reused_from, result.run.started, own_tag
 
 
 def _moved(result: Result, pair: Pair, files: PairFiles) -> Result:

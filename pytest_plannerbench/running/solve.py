@@ -2,6 +2,7 @@
 
 import os
 import tempfile
+import time
 from pathlib import Path
 from typing import NamedTuple
 
@@ -36,6 +37,7 @@ from pytest_plannerbench.running.task_guard import TaskText, change_of, keep_if_
 
 PathLike = str | os.PathLike[str]
 
+_REBUILD_SECONDS = 10
 _TOLD_TO_STOP = Claim(
     Status.KILLED,
     "the supervisor was told to stop, as a scheduler does when it cancels a job",
@@ -61,6 +63,7 @@ class Solver:
         self._stamp = stamp or stamp_of(planner)
         # Whether an engine's supervisor may still hold the modules of an earlier build.
         self._has_old_helpers = False
+        self._was_touched = False
 
     def fingerprint(self, task: Task) -> Fingerprint:
         """That of a run on this task, were it started now."""
@@ -70,13 +73,26 @@ class Solver:
 
     def _look_at_program(self) -> bool:
         """Take a new stamp if a file of the program has been written, and say whether it is another build."""
-        if self._stamp.is_untouched():
+        # A stamp that was taken in the middle of a build may lack files, so after one change none is trusted.
+        if not self._was_touched and self._stamp.is_untouched():
             return False
-        before, self._stamp = self._stamp, stamp_of(self.reading.planner)
+        self._was_touched = True
+        before, self._stamp = self._stamp, self._new_stamp()
         if self._stamp.same_build_as(before):
             return False
         self._has_old_helpers = True
         return True
+
+    def _new_stamp(self) -> ProgramStamp:
+        """The program's stamp. A build removes it for a moment, so it is waited for a little."""
+        deadline = time.monotonic() + _REBUILD_SECONDS
+        while True:
+            try:
+                return stamp_of(self.reading.planner)
+            except UserError as error:
+                if time.monotonic() > deadline:
+                    raise UserError(f"{error} It was there at the start; --skip-existing goes on from here.") from error
+            time.sleep(0.2)
 
     def solve(self, pair: Pair, files: PairFiles, *, keep_run_dir: bool = False, scratch: str | None = None) -> Result:
         """Run the pair, validate its plans and write its result. Raises `UserError` for what is no fault of the run.

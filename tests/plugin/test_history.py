@@ -6,7 +6,7 @@ import shutil
 import sys
 
 import pytest
-from bench import PROBLEM, scripted
+from bench import PRELUDE, PROBLEM, scripted
 from msgspec.structs import replace
 
 from pytest_plannerbench.experiment.details import Limits, Settings
@@ -203,3 +203,14 @@ def test_a_result_without_a_stamp_of_its_code_does_not_hide_a_later_edit(bench, 
     bench.pytest(*options)
     module.write_text("raise SystemExit(3)")
     assert "1 failed" in bench.pytest("--skip-existing", code=1)
+
+
+def test_another_experiment_may_spell_the_same_program_s_path_differently(bench):
+    bench.write("solver.py", PRELUDE + "trace(); write()")
+    keys = {"env": {"TRACE": str(bench.trace)}}
+    bench.write("exp/planners/a.json", keys | {"command": [sys.executable, "../../solver.py", "{plan}"]})
+    bench.pytest("--sandbox-dir=earlier")
+    bench.write("exp/planners/a.json", keys | {"command": [sys.executable, f"{bench.root}/solver.py", "{plan}"]})
+    assert "--reuse-from has 1 of the 1 run(s) that a lacks" in bench.pytest("--reuse-from=earlier")
+    assert column(bench, "status") == {"a": "SOLVED"}
+    assert len(bench.started()) == 1

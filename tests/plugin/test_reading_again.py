@@ -141,6 +141,12 @@ def test_without_its_log_a_run_keeps_the_statistics_that_it_has(bench):
     bench.add_planner("a", COUNTING, patterns={"old": r"n (\d)$", "new": r"n (\S+)"})
     assert "its log is gone" in analyze(bench)
     assert bench.results()["a", "p1"]["stats"] == {"old": 7}
+    bench.add_planner("a", COUNTING, patterns={"old": r"mistyped (\d)$"})
+    analyze(bench)
+    bench.add_planner("a", COUNTING, patterns={"old": r"n (\d)$"})
+    bench.pytest("--skip-existing")
+    assert column(bench, "old") == [7]
+    assert len(bench.started()) == 1
 
 
 def test_tasks_that_have_moved_must_be_named(bench):

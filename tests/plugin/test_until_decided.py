@@ -1,8 +1,10 @@
 """`--until-decided` stops when the difference is clear, and only then."""
 
 import random
+import subprocess
 
 import pytest
+from bench import eventually
 
 from pytest_plannerbench.reporting import load_rows
 from pytest_plannerbench.running.stopping import SequentialTest, random_order
@@ -68,3 +70,14 @@ def test_after_a_rebuild_the_pairs_left_out_are_not_missing(bench):
     bench.add_planner("new", "sys.exit(12)", **GIVES_UP)
     assert "sample of 8 of 12 tasks" in " ".join(bench.pytest("--until-decided=base,new", "--skip-existing").split())
     assert sorted(row["status"] for row in load_rows(bench.sandbox)) == ["EXHAUSTED"] * 8 + ["SOLVED"] * 8
+
+
+def test_a_sweep_that_was_killed_can_be_looked_at(bench):
+    bench.add_problems(12)
+    bench.add_planner("a")
+    bench.add_planner("b", "trace(); len(open(os.environ['TRACE']).readlines()) > 5 and hang(); write()")
+    with subprocess.Popen(bench.pytest_command("--until-decided=a,b"), cwd=bench.root, env=bench.env) as session:
+        assert eventually(lambda: len(bench.started()) == 6, seconds=120)
+        session.kill()
+    printed = bench.run("plannerbench", "analyze", "--sandbox-dir", bench.sandbox)
+    assert "rests on a random sample" in " ".join(printed.split())

@@ -7,9 +7,11 @@ import venv
 import pytest
 from bench import PRELUDE
 
+from pytest_plannerbench.experiment.details import Settings
 from pytest_plannerbench.experiment.planner import planner_from
 from pytest_plannerbench.reporting import load_rows
 from pytest_plannerbench.running.program_stamp import stamp_of
+from pytest_plannerbench.running.solve import Solver, lone_task
 
 
 def notices(bench, keys, file):
@@ -125,3 +127,14 @@ def test_python_s_caches_are_no_part_of_a_program(bench):
     bench.write("src/solver.py", "")
     bench.write("src/__pycache__/solver.pyc", "")
     assert not notices(bench, {"command": ["true"], "fingerprint-files": ["src/**/*"]}, "src/__pycache__/solver.pyc")
+
+
+def test_a_module_that_is_gone_for_a_moment_is_found_again(bench):
+    module = bench.write("src/solver.py", "")
+    keys = {"command": [sys.executable, "-m", "solver"], "env": {"PYTHONPATH": "src"}}
+    planner, task = planner_from(keys, bench.root / "mine.json"), lone_task(bench.domain, bench.problem)
+    solver = Solver(planner, Settings())
+    module.unlink()
+    solver.fingerprint(task)
+    module.write_text("# rebuilt")
+    assert solver.fingerprint(task).code == stamp_of(planner).code

@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import BinaryIO, NamedTuple
 
 from pytest_plannerbench.common.files import MB
+from pytest_plannerbench.running.supervisor.output import MAX_LOG_BYTES
 
 _WINDOW_BYTES = MB
 # How far a match may reach beyond its window, for the sake of patterns that span lines.
@@ -13,6 +14,11 @@ _OVERLAP_BYTES = 2**16
 _GAP_WORDS = "bytes of output are left out here]"
 # What the supervisor puts in the place of output that it left out, with the lines that this has cut in two.
 _GAP = re.compile(r"^.*\n\[plannerbench: at least \d+ " + re.escape(_GAP_WORDS) + r"\n.*\n?", re.MULTILINE)
+
+
+def may_be_cut(log_bytes: int) -> bool:
+    """Whether a log is as large as one is whose middle was left out."""
+    return log_bytes > 0.99 * MAX_LOG_BYTES
 
 
 class Window(NamedTuple):
@@ -33,6 +39,10 @@ class Output:
         self._path = path
         self._size = size
         self._cut_off = cut_off
+
+    @property
+    def may_be_cut(self) -> bool:
+        return may_be_cut(self._size)
 
     def end(self) -> str:
         """The last megabyte or so, as it was printed."""

@@ -165,11 +165,19 @@ def _with_statistics(reading: Reading, result: Result, output: Output | None) ->
         source = found if is_read else result.stats
         if name in source and (is_read or name in unchanged):
             stats[name] = source[name]
+    earlier = stored.earlier_values
+    if output is None or output.may_be_cut:
+        earlier = earlier | {digest: result.stats.get(name) for name, digest in stored.patterns.items()}
+    unknown = []
     # A preset's new pattern is not worth a new run.
-    unknown = sorted(name for name in uncertain - unchanged if name in digests)
-    if unknown:
-        digests = {name: digest for name, digest in digests.items() if name not in unknown}
-    return replace(result, stats=stats, record=replace(stored, patterns=digests, reader=reading.reader_digest)), unknown
+    for name in sorted((uncertain - unchanged) & digests.keys()):
+        if digests[name] not in earlier:
+            unknown.append(name)
+        elif earlier[digests[name]] is not None:
+            stats[name] = earlier[digests[name]]
+    known = {name: digest for name, digest in digests.items() if name not in unknown}
+    stored = replace(stored, patterns=known, reader=reading.reader_digest, earlier_values=earlier)
+    return replace(result, stats=stats, record=stored), unknown
 
 
 def claim_again(reading: Reading, result: Result, log: str) -> Claim:

@@ -4,6 +4,7 @@ from functools import cached_property
 
 from msgspec.structs import replace
 
+from pytest_plannerbench.common.listing import first_few
 from pytest_plannerbench.experiment.details import Settings
 from pytest_plannerbench.experiment.loading import load_details, load_planners
 from pytest_plannerbench.experiment.pair import Pair
@@ -105,8 +106,13 @@ def _with_readings(swept: Manifest, present: list[Planner], settings: Settings) 
         successor = successors.get(planner.tag)
         planners.append(with_reading_of(successor, planner) if successor else planner)
         old_tags[planners[-1].tag] = planner.tag
-        if successor and _run_as_typed(successor) != _run_as_typed(planner):
+        if successor is None:
+            notes.append(f"{planner.tag} is no longer in the experiment. Its results are shown as they were.")
+        elif _run_as_typed(successor) != _run_as_typed(planner):
             notes.append(f"{planner.tag} would now run otherwise. Its results are those from before that change.")
+    unswept = [planner.tag for planner in present if planner.tag not in old_tags]
+    if unswept:
+        notes.append(f"The sandbox has no results of {first_few(unswept, 5)}.")
     known = swept.digests
     digests = replace(
         known,
