@@ -14,7 +14,7 @@ from pytest_plannerbench.cluster.slurm import job_resources, memory_directive
 from pytest_plannerbench.experiment.loading import Experiment, absolute, load_experiment
 from pytest_plannerbench.experiment.size import describe_size
 from pytest_plannerbench.reporting.views.check import check_views
-from pytest_plannerbench.running.resume import reuse_from
+from pytest_plannerbench.running.run_sources import reuse_from
 
 EXAMPLE = "plannerbench generate --exp-dir experiment --skip-existing && bash experiment/sandbox/slurm/submit_all.sh"
 

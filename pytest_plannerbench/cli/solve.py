@@ -16,7 +16,8 @@ from pytest_plannerbench.experiment.task import TRACKS, Task
 from pytest_plannerbench.experiment.units import parse_megabytes, parse_seconds
 from pytest_plannerbench.results.sandbox import files_around
 from pytest_plannerbench.running.availability import require_planners, with_builds
-from pytest_plannerbench.running.resume import Resumer, Reuse
+from pytest_plannerbench.running.resume import Resumer
+from pytest_plannerbench.running.run_sources import Reuse
 from pytest_plannerbench.running.solve import Solver, lone_task
 
 EXAMPLE = "plannerbench solve --planner-cfg lama.json --domain domain.pddl --problem p01.pddl --results-dir out"

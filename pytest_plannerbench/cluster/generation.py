@@ -29,12 +29,13 @@ from pytest_plannerbench.results.result import Fingerprint
 from pytest_plannerbench.results.sandbox import Sandbox
 from pytest_plannerbench.running.builds import build_dir, built
 from pytest_plannerbench.running.fingerprint import with_digests
-from pytest_plannerbench.running.outlook import hidden_programs, other_experiment, outlook
+from pytest_plannerbench.running.outlook import copies, hidden_programs, other_experiment, outlook
 from pytest_plannerbench.running.program import MissingPlanner
 from pytest_plannerbench.running.program_stamp import ProgramStamp
 from pytest_plannerbench.running.registration import register, require_writable
-from pytest_plannerbench.running.resume import Resumer, Reuse
+from pytest_plannerbench.running.resume import Resumer
 from pytest_plannerbench.running.run_paths import clear_dead_runs
+from pytest_plannerbench.running.run_sources import Reuse, earlier_task_ids
 
 # Shows the user one line.
 Say = Callable[[str], None]
@@ -190,9 +191,12 @@ def _unfinished_pairs(
     sandbox: Sandbox, whole: Manifest, programs: dict[str, ProgramStamp | None], request: Request, say: Say
 ) -> list[Pair]:
     """The pairs that need a run. It says what becomes of the stored results, and then adopts those that serve."""
-    resumer = Resumer(str(sandbox.root), whole.planners, whole.settings, request.reuse)
+    reuse = (request.reuse or Reuse())._replace(earlier_ids=earlier_task_ids(sandbox, whole.tasks))
+    resumer = Resumer(str(sandbox.root), whole.planners, whole.settings, reuse)
     expected = partial(_expected, with_digests(whole, programs), resumer)
     pairs = whole.pairs()
+    for line in copies(sandbox, pairs, resumer, expected) if reuse.other_sandboxes else ():
+        say(line)
     found = outlook(sandbox, pairs, resumer, expected, resumes=request.skip_existing)
     for line in found.lines:
         say(line)

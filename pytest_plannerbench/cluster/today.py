@@ -22,6 +22,7 @@ from pytest_plannerbench.running.program import MissingPlanner
 from pytest_plannerbench.running.program_stamp import ProgramStamp, stamp_of
 from pytest_plannerbench.running.reading.stored import OtherTask
 from pytest_plannerbench.running.resume import Resumer
+from pytest_plannerbench.running.run_sources import Reuse, earlier_task_ids
 
 
 def rows_of_today(sandbox: Sandbox, experiment: Experiment) -> tuple[list[Row], list[str]]:
@@ -29,7 +30,8 @@ def rows_of_today(sandbox: Sandbox, experiment: Experiment) -> tuple[list[Row], 
     swept = read_manifest(sandbox.manifest_file)
     notes: list[str] = []
     manifest = _todays_manifest(experiment, swept, notes)
-    resumer = Resumer(str(sandbox.root), manifest.planners, manifest.settings)
+    reuse = Reuse(earlier_ids=earlier_task_ids(sandbox, manifest.tasks))
+    resumer = Resumer(str(sandbox.root), manifest.planners, manifest.settings, reuse)
     contents = read_rows(sandbox, manifest=manifest)
     found = {(row.planner, row.task.task_id, row.repetition): row for row in contents.rows}
 

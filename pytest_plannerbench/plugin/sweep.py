@@ -29,8 +29,9 @@ from pytest_plannerbench.running.host import crowding_warnings
 from pytest_plannerbench.running.outlook import copies, hidden_programs, other_experiment, outlook
 from pytest_plannerbench.running.program_stamp import stamp_of
 from pytest_plannerbench.running.registration import register, require_writable
-from pytest_plannerbench.running.resume import Resumer, reuse_from
+from pytest_plannerbench.running.resume import Resumer
 from pytest_plannerbench.running.run_paths import clear_dead_runs
+from pytest_plannerbench.running.run_sources import reuse_from
 from pytest_plannerbench.running.solve import Solver
 from pytest_plannerbench.running.supervisor.launch import ENGINE_START_SECONDS
 

@@ -14,7 +14,7 @@ from pytest_plannerbench.results.manifest import MANIFEST_FILE, Manifest, read_m
 from pytest_plannerbench.results.sandbox import Sandbox
 from pytest_plannerbench.running.availability import with_builds, without_absent_options
 from pytest_plannerbench.running.program_stamp import ProgramStamp
-from pytest_plannerbench.running.resume import earlier_task_ids
+from pytest_plannerbench.running.run_sources import earlier_task_ids
 
 
 class LoadedSweep(msgspec.Struct):

@@ -14,6 +14,7 @@ from pytest_plannerbench.results.importers import toolkit
 from pytest_plannerbench.results.lower_limit import require_lower, under_time_limit
 from pytest_plannerbench.results.manifest import Manifest, read_manifest
 from pytest_plannerbench.results.notes import mixed_builds, run_caveats
+from pytest_plannerbench.results.read_ahead import read_ahead
 from pytest_plannerbench.results.result import DamagedResult, Result, described
 from pytest_plannerbench.results.row import Row, collapse, row_of
 from pytest_plannerbench.results.sandbox import Sandbox, file_stem
@@ -62,11 +63,11 @@ def read_rows(
         reader.add_marker(path)
     paths = result_files(sandbox.results_dir)
     reader.text_share = text_budget and max(text_budget // (len(paths) or 1), 200)
-    for path in progress(paths):
+    for path, content in zip(progress(paths), read_ahead(paths), strict=True):
         if path.endswith(toolkit.MARKER_SUFFIX):
             reader.add_marker(path)
         else:
-            reader.add_result(path)
+            reader.add_result(path, content)
     rows = reader.rows()
     notes = reader.notes() + mixed_builds(rows)
     if reader.imported:
@@ -117,8 +118,8 @@ class _Reader:
             asked |= {(tag, task_id, repetition): None for task_id in known for repetition in repetitions}
         return asked
 
-    def add_result(self, path: str) -> None:
-        result = self._load(path)
+    def add_result(self, path: str, content: bytes | None) -> None:
+        result = self._load(path, content)
         if result is None:
             return
         key = (result.planner.tag, result.task.task_id, result.run.repetition)
@@ -157,9 +158,9 @@ class _Reader:
         alive = os.path.dirname(path) == str(self.sandbox.running_dir) and is_running(marker)
         (self.live if alive else self.killed)[key] = self._row(marker, path)
 
-    def _load(self, path: str) -> Result | None:
+    def _load(self, path: str, content: bytes | None = None) -> Result | None:
         try:
-            return load(path)
+            return load(path, content)
         except DamagedResult as error:
             self.damaged[path] = str(error)
             return None

@@ -64,10 +64,13 @@ def _is_a_planner_s(entry: os.DirEntry[str]) -> bool:
     return False
 
 
-def load(path: str) -> Result | None:
-    """The result in this file, or None if it has just gone, as a marker does when its run ends."""
+def load(path: str, content: bytes | None = None) -> Result | None:
+    """The result in this file, or None if it has just gone, as a marker does when its run ends.
+
+    `content` is the file's, if it has been read already.
+    """
     try:
-        content = _read(path)
+        content = content or _read(path)
     except FileNotFoundError:
         return None
     except OSError as error:

@@ -20,7 +20,7 @@ def make_job(backend: Backend, pair: Pair, limits: Limits, paths: RunPaths, text
     form = backend.task_form()
     values = backend.values(limits, pair.repetition)
     values["plan"] = "plan" if form.short_paths else os.path.join(paths.work_dir, "plan")
-    if text.domain.path == text.problem.path:
+    if text.domain.path == text.problem.path or any(file.content.lower().count(b"define") > 1 for file in text):
         text = _separated(pair, paths)
     for role, file in (("domain", text.domain), ("problem", text.problem)):
         # As pyperplan does with `{problem}.soln`, which every run of the task would otherwise share.

@@ -32,8 +32,6 @@ def site(bench, cluster, monkeypatch):
         monkeypatch.delenv(name)
     monkeypatch.setenv("SLURM_CONF", cluster.variables["SLURM_CONF"])
     bench.sandbox = bench.root / """a "sweep's" 100%j $HOME #1 é"""
-    # A path that exists as typed is never expanded.
-    bench.sandbox.mkdir()
     yield bench
     cluster.clear()
 

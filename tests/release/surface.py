@@ -12,9 +12,20 @@ from pytest_plannerbench.cli.main import COMMANDS, command_parser
 from pytest_plannerbench.experiment.details import Details
 from pytest_plannerbench.experiment.planner import Planner
 from pytest_plannerbench.plugin import newhooks, options
+from pytest_plannerbench.reporting.views import definition as views
 from pytest_plannerbench.results.result import Result
 from pytest_plannerbench.results.status import Status
 
+# Fields that only the harness fills in or reads.
+PRIVATE = ("planner config-file", "planner source.commit", "planner source.directory", "result record.")
+VIEW_SECTIONS = {
+    "": views._Keys,
+    "planners.": views.Name,
+    "virtual.": views.Virtual,
+    "attributes.": views.AttributeKeys,
+    "tables.": views.TableKeys,
+    "figures.": views.FigureKeys,
+}
 MODULES = ("validation", "audit", "equivalence", "reporting", "plugin.fixture")
 
 
@@ -62,7 +73,10 @@ def surface():
     lines |= {f"status {status}" for status in Status}
     for place, kind in (("exp-details ", Details), ("planner ", Planner), ("result ", Result)):
         lines |= set(_keys(msgspec.inspect.type_info(kind), place))
-    return sorted(line for line in lines if not line.endswith((" -h", " --help", "planner config-file")))
+    lines.add("planner matrix-exclude")
+    for place, kind in VIEW_SECTIONS.items():
+        lines |= set(_keys(msgspec.inspect.type_info(kind), f"view {place}"))
+    return sorted(line for line in lines if not line.endswith((" -h", " --help")) and not line.startswith(PRIVATE))
 
 
 if __name__ == "__main__":

@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 from pytest_plannerbench.common.errors import UserError
 from pytest_plannerbench.common.files import WriteError, write_atomically
 from pytest_plannerbench.results.manifest import read_manifest
+from pytest_plannerbench.results.read_ahead import read_ahead
 from pytest_plannerbench.results.sandbox import file_stem
 from pytest_plannerbench.results.scan import load
 
@@ -33,3 +34,11 @@ def test_a_failed_write_leaves_no_draft(tmp_path):
     with pytest.raises(WriteError, match="cannot write"):
         write_atomically(tmp_path / "taken", "text")
     assert [path.name for path in tmp_path.iterdir()] == ["taken"]
+
+
+def test_reading_ahead_leaves_what_it_cannot_read_whole_to_the_caller(tmp_path):
+    contents = {"small": b"{\n}\n", "large": b" " * 70_000 + b"{\n}\n", "cut": b"{\n"}
+    for name, content in contents.items():
+        (tmp_path / name).write_bytes(content)
+    paths = [str(tmp_path / name) for name in (*contents, "absent")] * 1000
+    assert list(read_ahead(paths)) == [b"{\n}\n", None, None, None] * 1000

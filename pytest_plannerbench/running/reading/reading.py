@@ -82,6 +82,11 @@ class Reading:
             values = {name: value for name, value in values.items() if name not in totals}
             caveat = f"It printed too much to be kept, so it has no {', '.join(totals)}."
             result = replace(result, run=replace(result.run, caveats=[*result.run.caveats, caveat]))
+        warnings = self.backend.warnings()
+        printed, _ = read_statistics({regex: Pattern(regex, "first") for regex in warnings}, output)
+        if printed:
+            caveats = [*result.run.caveats, *(warnings[regex] for regex in printed)]
+            result = replace(result, run=replace(result.run, caveats=caveats))
         stats = stored.engine.stats | values if stored.engine else values
         stored = replace(stored, patterns=self.pattern_digests, reader=self.reader_digest)
         return replace(result, stats=stats, record=stored), output.end()
