@@ -7,6 +7,7 @@ from typing import NamedTuple
 from pytest_plannerbench.common.listing import first_few
 from pytest_plannerbench.pddl import model as m
 from pytest_plannerbench.pddl.plans import Step
+from pytest_plannerbench.validation import shortcut
 from pytest_plannerbench.validation.arithmetic import Precision
 from pytest_plannerbench.validation.derivation import Derivation
 from pytest_plannerbench.validation.evaluation import Compiler
@@ -37,12 +38,16 @@ def initial_state(domain: m.Domain, problem: m.Problem, precision: Precision | N
 
 def run_plan(state: State, steps: list[Step], epsilon: m.Number) -> Outcome:
     """Runs a plan in which nothing changes between the steps. Raises `Invalid` or `CannotJudge`."""
-    uses = plan_uses(state, steps)
-    execution = Execution(state, epsilon)
     temporal = is_temporal(state)
     stamped = bool(steps) and steps[0].time is not None
     # With a huge epsilon, even steps at the times 1 and 2 are simultaneous.
-    if not (temporal or stamped or epsilon >= 10):
+    is_sequence = not (temporal or stamped or epsilon >= 10)
+    applied = 0
+    if is_sequence and shortcut.is_worthwhile(state, steps):
+        applied = shortcut.apply_plain_steps(state, steps)
+    uses = plan_uses(state, steps, applied)
+    execution = Execution(state, epsilon)
+    if is_sequence:
         execution.run_sequence(uses)
         return conclude(execution, len(steps), temporal=False)
     timeline = Timeline(state, uses, epsilon)

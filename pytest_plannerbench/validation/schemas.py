@@ -58,8 +58,8 @@ class CompiledEffect:
 
     def __init__(self, compiler: Compiler, effect: m.Effect) -> None:
         self.effect = effect
-        self._adds = [compiler.fact(atom.predicate, atom.args) for atom in effect.adds]
-        self._deletes = [compiler.fact(atom.predicate, atom.args) for atom in effect.deletes]
+        self.adds = [compiler.fact(atom.predicate, atom.args) for atom in effect.adds]
+        self.deletes = [compiler.fact(atom.predicate, atom.args) for atom in effect.deletes]
         self._updates = []
         for update in effect.updates:
             target = compiler.fact(update.target.function, update.target.args)
@@ -78,9 +78,9 @@ class CompiledEffect:
         """Adds what the effect does in the current state to the changes."""
         firings = self._fires(env) if self._fires else (None,)
         for _ in firings:
-            for fact in self._adds:
+            for fact in self.adds:
                 changes.adds.append(fact(env))
-            for fact in self._deletes:
+            for fact in self.deletes:
                 changes.deletes.append(fact(env))
             for operator, fact, value in self._updates:
                 changes.updates.append((operator, fact(env), value(env)))
@@ -145,7 +145,7 @@ class Schema:
         self.action = action
         self._state = state
         self._names = [*(parameter.name for parameter in action.parameters), DURATION]
-        self._types = [state.members(parameter.types) for parameter in action.parameters]
+        self.types = [state.members(parameter.types) for parameter in action.parameters]
         self._repeated = m.repeated_parameters(action.parameters)
         self.compiler = Compiler(state, self._names)
         self.end: Snap | None = None
@@ -158,7 +158,7 @@ class Schema:
             self._compile_durative(action)
         # Whether anything has to be followed between its start and its end.
         self.is_watched = bool(self.over_all or self.start.arms)
-        self._other_slots = self.compiler.environment()[len(self._names) :]
+        self.other_slots = self.compiler.environment()[len(self._names) :]
 
     def _compile_instantaneous(self, action: m.Action) -> None:
         self.start = Snap(self.compiler, "precondition", action.precondition, action.effects)
@@ -178,17 +178,17 @@ class Schema:
 
     def environment(self, args: tuple[str, ...], duration: m.Number | None) -> Env:
         """The environment of a step with these arguments, which must fit the parameters."""
-        if len(args) != len(self._types):
-            reason = f"'{self.action.name}' takes {len(self._types)} argument(s), not {len(args)}"
+        if len(args) != len(self.types):
+            reason = f"'{self.action.name}' takes {len(self.types)} argument(s), not {len(args)}"
             raise Invalid(reason, "bad-arguments")
-        if not all(map(contains, self._types, args)):
+        if not all(map(contains, self.types, args)):
             raise Invalid(next(self._wrong_arguments(args)), "bad-arguments")
         for first, second in self._repeated:
             if args[first] != args[second]:
                 raise CannotJudge(
                     f"two objects for one parameter ('{self.action.name}' has {self._names[first]} twice)"
                 )
-        return [*args, duration, *self._other_slots]
+        return [*args, duration, *self.other_slots]
 
     def binding(self, env: Env) -> Binding:
         """The parameters and the duration, by name."""
@@ -196,7 +196,7 @@ class Schema:
 
     def _wrong_arguments(self, args: tuple[str, ...]) -> Iterator[str]:
         objects = self._state.members(("object",))
-        for name, parameter, members in zip(args, self.action.parameters, self._types, strict=True):
+        for name, parameter, members in zip(args, self.action.parameters, self.types, strict=True):
             if name not in objects:
                 yield f"there is no object '{name}'. {suggest(name[:100], members or objects)}"
             elif name not in members:

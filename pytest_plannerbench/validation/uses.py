@@ -58,12 +58,12 @@ class Use(Struct, eq=False):
 Event = tuple[Use, Snap]
 
 
-def plan_uses(state: State, steps: list[Step]) -> list[Use]:
-    """Raises `Invalid` for the first step that names no action of the task, or does not fit it."""
+def plan_uses(state: State, steps: list[Step], skipped: int = 0) -> list[Use]:
+    """The steps but for the first `skipped`. Raises `Invalid` for one that names no action, or does not fit it."""
     # For each action that is used, its schema and its calls.
     known: dict[str, tuple[Schema, dict[object, Call]]] = {}
     uses = []
-    for number, step in enumerate(steps, 1):
+    for number, step in enumerate(steps[skipped:], skipped + 1):
         try:
             if step.name not in known:
                 known[step.name] = _schema(state, step.name), {}
