@@ -202,6 +202,9 @@ def typed_names(form: Form, start: int = 0) -> Iterator[tuple[str, tuple[str, ..
     for item in items:
         if not isinstance(item, str):
             raise expected("a name or '- TYPE'", item, form)
+        if item[0] in "\N{EN DASH}\N{EM DASH}\N{MINUS SIGN}":
+            # A word processor puts these for `-`. As a name, it would leave the objects before it without their type.
+            raise expected("a plain '-' before a type", item, form)
         if item[0] != "-":
             names.append(item)
             continue

@@ -162,3 +162,9 @@ def test_a_huge_file_is_refused_unread(tmp_path):
 )
 def test_misfits_are_read_but_can_be_listed(body, expected):
     assert misfits(POST, problem(body)) == expected
+
+
+def test_a_word_processors_dash_is_not_taken_for_an_object():
+    domain = parse_domain("(define (domain d) (:types book))")
+    with pytest.raises(PddlError, match="expected a plain '-' before a type"):
+        parse_problem("(define (problem p) (:domain d) (:objects atlas \N{EN DASH} book) (:goal (and)))", domain)
