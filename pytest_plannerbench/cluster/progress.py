@@ -153,7 +153,7 @@ def _times(rows: Sequence[Row]) -> list[float]:
 
 def _seconds_to_go(rows: Sequence[Row], taken: list[float], ages: dict[RunName, float]) -> list[float | None]:
     """For each unfinished run: the mean of the times taken so far or, without any, the limit."""
-    limit = next((row.limits.wall_seconds for row in rows if row.limits), 0) or None
+    limit = next((row.limits.time_seconds for row in rows if row.limits), 0) or None
     usual = fmean(taken) if taken else limit
     estimates: list[float | None] = [usual for row in rows if _state(row) == "remaining"]
     for row in rows:

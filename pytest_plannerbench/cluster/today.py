@@ -47,10 +47,12 @@ def rows_of_today(sandbox: Sandbox, experiment: Experiment) -> tuple[list[Row], 
                 remarks["are stored, and --skip-existing brings them up to date without starting a planner"] += 1
         if row.status is Status.MISSING and not row.running:
             if row.reason != "no result":
-                remarks[f"remain, since for each {row.reason}"] += 1
+                remarks[f"remain ({row.reason})"] += 1
             elif swept and (row.planner, row.task.task_id) not in asked:
                 remarks["remain that the last sweep did not ask for. Without --exp-dir, only that sweep counts"] += 1
         rows.append(row)
+    if swept and swept.settings.limits != manifest.settings.limits:
+        notes.append("The limits have changed. --reuse keeps the results that the change does not affect.")
     if swept is None:
         notes.append(f"{sandbox.root} holds no sweep yet. If the sweep is elsewhere, give its --sandbox-dir.")
     return rows, notes + [f"{count} run(s) {remark}." for remark, count in remarks.items()]

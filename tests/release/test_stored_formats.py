@@ -1,4 +1,4 @@
-"""Opens what version 1.0.0 wrote. Never change those files: every later release must read them as they are."""
+"""Opens what releases wrote. Never change those files: every later release must read them as they are."""
 
 import csv
 import json
@@ -93,3 +93,16 @@ def test_the_modelling_study_resumes(bench, copy):
     summary.unlink()
     assert [item["equivalent"] for item in run_again(bench, copy / "modelling")] == [True, False]
     assert holds(read_json(summary)["authors"], before["authors"])
+
+
+def test_the_second_release_s_sweep_resumes_and_finds_its_history(bench):
+    sweep = shutil.copytree(ROOT / "tests/fixtures/release-2/sweep", bench.root / "released")
+    for path in sweep.glob("stored/*/*/*.json"):
+        assert holds(json.loads(encode_result(load(str(path)))), read_json(path))
+    before = [(row["planner"], row["status"], row["plan_cost"]) for row in load_rows(sweep / "stored")]
+    assert before == [("anytime", "SOLVED", 2), ("anytime", "SOLVED", 2.5), ("idle", "TIMEOUT", None)]
+    assert [item["replayed"] for item in run_again(bench, sweep)] == [True] * 3
+    details = sweep / "exp-details.json"
+    details.write_text(details.read_text().replace('"1s"', '"2s"'))
+    assert [item["replayed"] for item in run_again(bench, sweep)] == [True] * 3
+    assert {row["time_limit"] for row in load_rows(sweep / "stored")} == {2}
