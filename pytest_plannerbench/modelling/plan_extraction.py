@@ -32,6 +32,7 @@ _SECOND_THOUGHTS = re.compile(
     r"|or|option|fail\w*+|errors?|invalid|incorrect|correct\w*+|fix\w*+|re(?:vis|think|consider|start|try|writ)\w*+"
     r"|start over|scratch|ignore|updated?|summar\w++|whole|full|overall|here|output|result|pddl|format)\b|n['’]t\b"  # noqa: RUF001
 )
+_GOES_ON = re.compile(r"\b(?:now|next|then|after\w*+|once|second|third|last\w*+|rest|remaining|continu\w++|same)\b")
 _ANNOUNCES_A_DRAFT = re.compile(r"\b(?:draft|attempt|try|idea|guess|thought|maybe|might|could|example|option)\b")
 _ANNOUNCES_COMMENTARY = re.compile(r"\b(?:explanation|verif\w++|check\w*+)\b")
 _ANNOUNCES_A_CHANGE = re.compile(r"\b(?:final|corrected|revised|instead)\b")
@@ -139,10 +140,18 @@ def _is_next_part(later: _List, earlier: _List) -> bool:
         return False
     if len(later.steps) == 1:
         return later.steps != earlier.steps
+    if not _GOES_ON.search(later.introduction) and not (_has_title(earlier) and _has_title(later)):
+        return False
     # A new version of a plan starts like the old one, or has most of its steps from it.
     known = sum(step.call in earlier.calls for step in later.steps)
     same_start = [step.call for step in earlier.steps[:1]] == [later.steps[0].call]
     return not same_start and 2 * known < len(later.steps)
+
+
+def _has_title(found: _List) -> bool:
+    """Whether the list stands under a heading such as `Clear the table:`, which does not call it a plan."""
+    title = re.split(r"[.!?:]\s++(?=[\w#])", found.introduction)[-1].strip()
+    return (title.endswith(":") or title.startswith("#")) and not _ANNOUNCES_A_PLAN.search(title)
 
 
 def _without_reasoning(answer: str) -> str:

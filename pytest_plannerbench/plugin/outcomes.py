@@ -124,8 +124,6 @@ def _next_steps(
 
 def shrink_hint(refuted: Sequence[Row], pairs: Iterable[Pair], sandbox: Sandbox) -> str:
     """A line with the command that shrinks the first of these refuted claims, or nothing if none was run here."""
-    if not refuted:
-        return ""
     claims = {(row.planner, row.task.task_id, row.repetition) for row in refuted}
     for pair in pairs:
         key = (pair.planner.tag, pair.task.task_id, pair.repetition)

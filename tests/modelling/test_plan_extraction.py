@@ -159,6 +159,12 @@ def test_an_invented_step_without_parentheses_is_not_dropped(place):
     assert judged("\n".join([*PLAN[:place], "teleport atlas lower", *PLAN[place:]])).failure == "unknown-action"
 
 
+@pytest.mark.parametrize("between", ["That leaves the atlas where it is.", "On reflection:"])
+def test_a_draft_with_other_steps_is_no_first_part(between):
+    draft = "(borrow r novel lower)\n(return r novel upper)"
+    assert judged(f"My plan:\n{draft}\n\n{between}\n{each('{step}', PLAN)}").extracted.lines == PLAN
+
+
 PARTS = [
     "First the atlas:\n{}\n{}\n\nNow the novel:\n{}\n{}",
     "### The atlas\n```\n{}\n{}\n```\n### The novel\n```\n{}\n{}\n```",
