@@ -11,7 +11,9 @@ from collections.abc import Iterator, Sequence
 
 # For fewer files, starting the process takes longer than it saves.
 _FEWEST_FILES = 3000
-_BATCH_SIZE = 200
+_BATCH_SIZE = 100
+# With room for whole batches, neither process waits for the other.
+_PIPE_BYTES = 2**19
 _LARGEST_FILE = 2**16
 
 
@@ -24,7 +26,9 @@ def read_ahead(paths: Sequence[str]) -> Iterator[bytes | None]:
 
     command = [sys.executable, "-I", "-S", __file__]
     # In a session of its own it is spared Ctrl-C. It ends when its output is closed.
-    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, start_new_session=True) as reader:
+    with subprocess.Popen(
+        command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, start_new_session=True, pipesize=_PIPE_BYTES
+    ) as reader:
         assert reader.stdin
         assert reader.stdout
         with reader.stdin:
