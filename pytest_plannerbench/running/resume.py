@@ -95,9 +95,11 @@ class Resumer:
     def _elsewhere(self, pair: Pair, expected: Fingerprint) -> Iterator[tuple[Stored, RunSource]]:
         assert expected.run
         tag, task_id, own = pair.planner.tag, pair.task.task_id, self._own
-        found = history.entries(own.root, task_id, pair.repetition, expected.run)
+        found: list[Stored] = []
+        # These come first, so that of two copies of a run the one under an old tag is the one that is moved.
         if self._reuse.across_tags:
             found += own.current_results(task_id, pair.repetition, but_for=safe_name(tag))
+        found += history.entries(own.root, task_id, pair.repetition, expected.run)
         for earlier_id in self._reuse.earlier_ids.get(task_id, ()):
             found += own.current_results(earlier_id, pair.repetition)
             found += history.entries(own.root, earlier_id, pair.repetition, expected.run)
