@@ -170,7 +170,7 @@ def test_an_anytime_search_adds_up_its_finished_iterations_however_it_ends(bench
     assert "initial-h-value" not in result.stats
     stopped = bench.write("stopped.log", iterations[: iterations.rindex("keep searching") + 20])
     reading = Reading(planner_from(fast_downward("--alias", "lama"), bench.root / "p.json"), Settings())
-    values = reading.statistics(Output(str(stopped), stopped.stat().st_size)).values
+    values = reading.statistics(Output(str(stopped), stopped.stat().st_size), reading.patterns).values
     for name in ("expansions", "evaluations", "generated", "dead-ends", "search-time"):
         assert values[name] == result.stats[name], name
     times = re.findall(r"Actual search time: (\S+)s", iterations)[:-1]
@@ -201,6 +201,12 @@ def test_a_portfolio_beside_the_planner_file_is_found_after_an_equals_sign(bench
     portfolio = bench.write("mine.py", "")
     backend = backend_for(planner_from(fast_downward("--portfolio=mine.py"), bench.root / "p.json"))
     assert f"--portfolio={portfolio}" in backend.arguments()
+
+
+def test_a_planner_gets_only_the_first_problem_of_a_file(bench):
+    bench.problem.write_text(PROBLEM + UNSOLVABLE)
+    result = bench.solve({"preset": "fast-downward"})
+    assert result.cost == 2, result.reason
 
 
 def test_fast_downward_s_parser_gives_the_reason_for_a_refusal(bench):
@@ -262,6 +268,14 @@ def test_enhsp_s_pruned_search_is_no_proof(bench, keys):
     result = bench.solve(keys)
     assert result.status == "EXHAUSTED"
     assert "no proof" in result.reason
+
+
+@pytest.mark.parametrize(("option", "misspelt"), [("-planner", "opt-hrmx"), ("-h", "hmx")])
+def test_a_name_that_enhsp_replaces_by_a_default_is_a_caveat(bench, option, misspelt):
+    require_planner("enhsp")
+    result = bench.solve({"preset": "enhsp", "args": [option, misspelt]})
+    assert result.status == "SOLVED"
+    assert f"after {option}," in "".join(result.run.caveats)
 
 
 def test_enhsp_on_a_task_with_a_process(bench):
