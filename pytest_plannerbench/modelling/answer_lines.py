@@ -71,6 +71,9 @@ class Kind(Enum):
     PROSE = auto()
 
 
+IN_A_LIST = (Kind.STEPS, Kind.DAMAGED)
+
+
 @dataclass(frozen=True)
 class Vocabulary:
     """The names of a task. They tell steps from facts and from English."""
@@ -126,6 +129,10 @@ class Line:
     def is_bare(self) -> bool:
         """Whether it is written without parentheses."""
         return "(" not in self.content
+
+    @property
+    def is_heading(self) -> bool:
+        return self.content.endswith(":") or self.text.lstrip().startswith("#")
 
     @property
     def indent(self) -> int:

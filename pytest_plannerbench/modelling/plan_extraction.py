@@ -4,14 +4,16 @@ The choice depends on the text and on the task's names alone, never on whether a
 """
 
 import re
-from collections.abc import Iterator, Sequence
+from bisect import bisect_right
 from dataclasses import dataclass, field
-from itertools import pairwise
+from functools import cached_property
 
 from msgspec.structs import replace
 
 from pytest_plannerbench.common.files import MB
-from pytest_plannerbench.modelling.answer_lines import Kind, Line, Vocabulary, names_an_action, read_lines
+from pytest_plannerbench.modelling import cues
+from pytest_plannerbench.modelling.answer_lines import IN_A_LIST, Kind, Line, Vocabulary, names_an_action, read_lines
+from pytest_plannerbench.modelling.line_context import read_in_context
 from pytest_plannerbench.pddl.plans import Step, plans_in_output
 from pytest_plannerbench.pddl.plans.grammar import PLAN_END
 
@@ -19,27 +21,6 @@ MAX_ANSWER_BYTES = MB
 
 _REASONING_START = re.compile(r"<(?:think|thinking|reasoning)>")
 _REASONING_END = re.compile(r"</(?:think|thinking|reasoning)>")
-_SETS_ASIDE = re.compile(r"\b(?:oops|wrong|mistake|redo|alternatively|all together)\b|\bwait[,.!]")
-_ANNOUNCES_A_PLAN = re.compile(
-    rf"\b(?:plan|answer|solution|sequence|attempt|draft|version)\b|\bfinal\W*+$|{_SETS_ASIDE.pattern}"
-)
-_STARTS_ANEW = re.compile(
-    r"\b(?:final|corrected|revised) (?:plan|answer|solution|version)\b|\b(?:attempt|draft) \d|<answer>", re.IGNORECASE
-)
-# Words with which a writer doubts the steps above, or gives them again.
-_SECOND_THOUGHTS = re.compile(
-    r"\b(?:no|not|cannot|but|however|wait|hmm+|actually|sorry|again|instead|rather|better|shorter|simpl\w++|another"
-    r"|or|option|fail\w*+|errors?|invalid|incorrect|correct\w*+|fix\w*+|re(?:vis|think|consider|start|try|writ)\w*+"
-    r"|start over|scratch|ignore|updated?|summar\w++|whole|full|overall|here|output|result|pddl|format)\b|n['’]t\b"  # noqa: RUF001
-)
-_GOES_ON = re.compile(r"\b(?:now|next|then|after\w*+|once|second|third|last\w*+|rest|remaining|continu\w++|same)\b")
-_ANNOUNCES_A_DRAFT = re.compile(r"\b(?:draft|attempt|try|idea|guess|thought|maybe|might|could|example|option)\b")
-_ANNOUNCES_COMMENTARY = re.compile(r"\b(?:explanation|verif\w++|check\w*+)\b")
-_ANNOUNCES_A_CHANGE = re.compile(r"\b(?:final|corrected|revised|instead)\b")
-_CARRIES_ON = re.compile(r"(?:then|next|after that|afterwards|finally)\b")
-_SENTENCE = re.compile(r"[:=#]|\*\*|[^.][.!?]\s*+$")
-_FEW_NAMES = re.compile(r"[\w-]++(?: [\w-]++){1,6}+")
-_IN_A_LIST = (Kind.STEPS, Kind.DAMAGED)
 
 
 @dataclass(frozen=True)
@@ -67,24 +48,32 @@ class _List:
     starts_anew: bool = False
     lines: list[Line] = field(default_factory=list)
     steps: list[Step] = field(default_factory=list)
-    # Its steps without their times, to look one up quickly.
-    calls: set[object] = field(default_factory=set)
+    # Where each call stands among the steps.
+    places: dict[str, list[int]] = field(default_factory=dict)
 
     def extend(self, lines: list[Line]) -> None:
         for line in lines:
             self.lines.append(line)
-            self.steps += line.steps
-            self.calls.update(step.call for step in line.steps)
+            for step in line.steps:
+                self.places.setdefault(step.call, []).append(len(self.steps))
+                self.steps.append(step)
+
+    @cached_property
+    def is_draft(self) -> bool:
+        return bool(cues.ANNOUNCES_A_DRAFT.search(self.introduction))
+
+    @cached_property
+    def has_title(self) -> bool:
+        """Whether it stands under a heading such as `Clear the table:`, which does not call it a plan."""
+        title = re.split(r"[.!?:]\s++(?=[\w#])", self.introduction)[-1].strip()
+        return (title.endswith(":") or title.startswith("#")) and not cues.ANNOUNCES_A_PLAN.search(title)
 
 
 def extract_plan(answer: str, vocabulary: Vocabulary) -> ExtractedPlan | None:
     """The answer's plan, or None if it has no list of steps."""
     lines = read_lines(_without_reasoning(answer), vocabulary)
-    _demote_lone_sentences(lines, vocabulary)
-    _demote_headings(lines)
-    _admit_first_lines(lines)
-    _admit_neighbours(lines, vocabulary)
-    lists = _plans_among(lines, _IN_A_LIST, vocabulary)
+    read_in_context(lines, vocabulary)
+    lists = _plans_among(lines, IN_A_LIST, vocabulary)
     if not lists:
         lists = _plans_among(lines, (Kind.MENTION,), vocabulary)
     if not lists:
@@ -92,7 +81,11 @@ def extract_plan(answer: str, vocabulary: Vocabulary) -> ExtractedPlan | None:
     chosen = _last_plan(lists, vocabulary)
     # Positions count from 1, so these are the lines below the list.
     for sentences in _plans_among(lines[chosen.lines[-1].position :], (Kind.MENTION,), vocabulary):
-        if _STARTS_ANEW.search(sentences.introduction) and len(sentences.steps) > 1 and not _repeats(sentences, chosen):
+        if (
+            cues.STARTS_ANEW.search(sentences.introduction)
+            and len(sentences.steps) > 1
+            and not _repeats(sentences, chosen)
+        ):
             chosen = sentences
     damaged = next((line for line in chosen.lines if line.kind is Kind.DAMAGED), None)
     return ExtractedPlan(_spelled(chosen), chosen.lines[0].position, chosen.lines[-1].position, len(lists), damaged)
@@ -134,24 +127,21 @@ def _is_next_part(later: _List, earlier: _List) -> bool:
     first = later.lines[0]
     if first.number is not None or not later.introduction.strip() or not later.steps:
         return False
-    if _ANNOUNCES_A_DRAFT.search(earlier.introduction):
+    if earlier.is_draft:
         return False
-    if any(cue.search(later.introduction) for cue in (_ANNOUNCES_A_PLAN, _SECOND_THOUGHTS)) or later.starts_anew:
+    if (
+        any(cue.search(later.introduction) for cue in (cues.ANNOUNCES_A_PLAN, cues.SECOND_THOUGHTS))
+        or later.starts_anew
+    ):
         return False
     if len(later.steps) == 1:
         return later.steps != earlier.steps
-    if not _GOES_ON.search(later.introduction) and not (_has_title(earlier) and _has_title(later)):
+    if not cues.GOES_ON.search(later.introduction) and not (earlier.has_title and later.has_title):
         return False
     # A new version of a plan starts like the old one, or has most of its steps from it.
-    known = sum(step.call in earlier.calls for step in later.steps)
+    known = sum(step.call in earlier.places for step in later.steps)
     same_start = [step.call for step in earlier.steps[:1]] == [later.steps[0].call]
     return not same_start and 2 * known < len(later.steps)
-
-
-def _has_title(found: _List) -> bool:
-    """Whether the list stands under a heading such as `Clear the table:`, which does not call it a plan."""
-    title = re.split(r"[.!?:]\s++(?=[\w#])", found.introduction)[-1].strip()
-    return (title.endswith(":") or title.startswith("#")) and not _ANNOUNCES_A_PLAN.search(title)
 
 
 def _without_reasoning(answer: str) -> str:
@@ -159,126 +149,6 @@ def _without_reasoning(answer: str) -> str:
     answer = answer.replace("\r\n", "\n").replace("\r", "\n")
     *reasoning, rest = _REASONING_END.split(answer)
     return "\n" * "".join(reasoning).count("\n") + _REASONING_START.split(rest)[0]
-
-
-def _demote_lone_sentences(lines: list[Line], vocabulary: Vocabulary) -> None:
-    """Count a paragraph such as `(stack a b) ends it.` or `(That is all)` as prose, though it starts like a step."""
-    for index, line in enumerate(lines):
-        if line.kind not in _IN_A_LIST or line.is_item or line.fenced or line.label:
-            continue
-        if any(other.kind is not Kind.BLANK for other in _beside(lines, index)):
-            continue
-        if line.kind is Kind.DAMAGED:
-            is_aside = line.content.rstrip(" .*_").endswith(")") and not names_an_action(line.content, vocabulary)
-        else:
-            is_aside = len(line.steps) == 1 and vocabulary.is_aside(line.steps[0])
-        if is_aside:
-            line.kind = Kind.PROSE
-        elif line.kind is Kind.STEPS and len(line.steps) == 1 and re.search(r"^[^)]*+\)\s*+\w", line.content):
-            line.kind = Kind.MENTION
-
-
-def _demote_headings(lines: list[Line]) -> None:
-    """Count a heading such as `1. Lift a` as prose if its step stands below it, though it reads like a step itself."""
-    shown = [line for line in lines if line.kind not in (Kind.BLANK, Kind.FENCE, Kind.LAYOUT)]
-    for line, below in pairwise(shown):
-        is_bare = line.kind is Kind.STEPS and line.is_bare
-        stands_out = line.number is not None or "**" in line.text or below.indent > line.indent
-        has_step_below = below.kind is Kind.STEPS and below.number is None and below.content.startswith("(")
-        if is_bare and stands_out and has_step_below and not below.has_remark:
-            line.kind = Kind.PROSE
-            line.steps = []
-
-
-def _beside(lines: Sequence[Line], index: int) -> list[Line]:
-    """The line before this one and the line after it, as far as there are any."""
-    return [*lines[max(index - 1, 0) : index], *lines[index + 1 : index + 2]]
-
-
-def _admit_first_lines(lines: list[Line]) -> None:
-    """Take `The plan is (lift a)` as the start of the list that follows directly below it."""
-    for line, below in pairwise(lines):
-        ends_with_step = line.kind is Kind.MENTION and not line.is_item and line.content.endswith(")")
-        if ends_with_step and below.kind is Kind.STEPS and not below.is_item and not below.label:
-            line.kind = Kind.STEPS
-            line.label = line.content.partition("(")[0]
-            line.has_remark = False
-
-
-def _admit_neighbours(lines: list[Line], vocabulary: Vocabulary) -> None:
-    """Take into a list whatever stands where a step should, so that nothing is skipped for being odd."""
-    shown = [line for line in lines if line.kind is not Kind.LAYOUT]
-    admitted = list(_odd_numbered_items(shown))
-    admitted += _odd_lines(shown, (Kind.MENTION, Kind.PROSE))
-    admitted += _odd_bare_lines(shown, vocabulary)
-    admitted += _odd_lines(shown, (Kind.FACTS,))
-    admitted += _lone_facts(shown)
-    for line in admitted:
-        line.kind = Kind.STEPS if line.steps else Kind.DAMAGED
-
-
-def _odd_lines(lines: list[Line], kinds: tuple[Kind, ...]) -> Iterator[Line]:
-    """The lines of these kinds that have no number, and stand where their neighbours would have a step."""
-    for index, line in enumerate(lines):
-        if line.kind in kinds and line.number is None:
-            steps_beside = [other for other in _beside(lines, index) if other.kind is Kind.STEPS]
-            if _stands_for_a_step(line, steps_beside):
-                yield line
-
-
-def _lone_facts(lines: list[Line]) -> Iterator[Line]:
-    """The facts that only blank lines set apart from the steps. A predicate that is used as an action looks so."""
-    touched = set()
-    for above, below in pairwise(lines):
-        if above.kind not in (Kind.BLANK, Kind.FENCE) and below.kind is not Kind.BLANK:
-            touched.add(below.position)
-    for line in _odd_lines([line for line in lines if line.kind is not Kind.BLANK], (Kind.FACTS,)):
-        if line.position not in touched:
-            yield line
-
-
-def _odd_bare_lines(lines: list[Line], vocabulary: Vocabulary) -> Iterator[Line]:
-    """The lines such as `fly x y`, with a name that the task lacks, that touch steps without parentheses."""
-    for index, line in enumerate(lines):
-        if line.kind is not Kind.PROSE or line.is_item or not _FEW_NAMES.fullmatch(line.content):
-            continue
-        name, *args = line.content.split()
-        if vocabulary.is_aside(Step(name, tuple(args))) or _ANNOUNCES_A_PLAN.search(line.content):
-            continue
-        steps_beside = [other for other in _beside(lines, index) if other.kind is Kind.STEPS and not other.is_item]
-        if any(other.is_bare or name in vocabulary.actions for other in steps_beside) and not _is_heading(line):
-            yield line
-
-
-def _odd_numbered_items(lines: list[Line]) -> Iterator[Line]:
-    """The items that are no steps, though the item with the number before or after is one."""
-    items = [line for line in lines if line.number is not None]
-    for index, line in enumerate(items):
-        if line.kind in _IN_A_LIST or _is_heading(line):
-            continue
-        for other in _beside(items, index):
-            direction = 1 if other.position > line.position else -1
-            is_next = other.number == (line.number or 0) + direction
-            if is_next and other.kind is Kind.STEPS and other.indent <= line.indent + 1:
-                yield line
-                break
-
-
-def _is_heading(line: Line) -> bool:
-    return line.content.endswith(":") or line.text.lstrip().startswith("#")
-
-
-def _stands_for_a_step(line: Line, steps_beside: list[Line]) -> bool:
-    """Whether a line without a number is laid out like the lines of steps that it touches."""
-    alike = [other for other in steps_beside if other.bullet == line.bullet and other.indent == line.indent]
-    alike = [other for other in alike if other.number is None and not other.label]
-    if not alike or line.label or _is_heading(line):
-        return False
-    if line.bullet or line.kind is Kind.FACTS:
-        return True
-    if _ANNOUNCES_A_PLAN.search(line.content) or (line.kind is Kind.PROSE and _SENTENCE.search(line.text)):
-        return False
-    return line.fenced or len(alike) == 2
 
 
 def _plans_among(lines: list[Line], kinds: tuple[Kind, ...], vocabulary: Vocabulary) -> list[_List]:
@@ -309,7 +179,7 @@ def _introduction(gap: list[Line], first: Line) -> str:
 
 
 def _starts_anew(lines: list[Line]) -> bool:
-    return any(_STARTS_ANEW.search(line.text) for line in lines)
+    return any(cues.STARTS_ANEW.search(line.text) for line in lines)
 
 
 def _continues(previous: Line, gap: list[Line], line: Line, heading: int | None, vocabulary: Vocabulary) -> bool:
@@ -319,25 +189,25 @@ def _continues(previous: Line, gap: list[Line], line: Line, heading: int | None,
     if _waits(previous) or _waits(line):
         return all(other.kind in (Kind.BLANK, Kind.LAYOUT) for other in gap) and not _starts_anew(gap)
     # Even a comment can set a draft apart.
-    if _ANNOUNCES_A_PLAN.search(line.label) or _starts_anew(gap):
+    if cues.ANNOUNCES_A_PLAN.search(line.label) or _starts_anew(gap):
         return False
     gap = [other for other in gap if other.kind is not Kind.LAYOUT and not _is_note_under(previous, other)]
     if not gap and (line.is_item or previous.label or not line.label):
         return True
     prose = [other for other in gap if other.kind not in (Kind.BLANK, Kind.FENCE)]
     same_label = bool(line.label) and line.label == previous.label and line.number is None
-    if same_label and not any(_is_heading(other) or _SETS_ASIDE.search(other.content) for other in prose):
+    if same_label and not any(other.is_heading or cues.SETS_ASIDE.search(other.content) for other in prose):
         return True
-    if any(_ANNOUNCES_A_PLAN.search(other.content) for other in prose):
+    if any(cues.ANNOUNCES_A_PLAN.search(other.content) for other in prose):
         return False
     if line.kind is Kind.MENTION and not prose and all(map(vocabulary.is_invented, line.steps)):
         return True
     if heading is not None and any(other.number == heading + 1 for other in prose):
         return True
-    if any(_CARRIES_ON.match(other.content) for other in [*prose[-1:], line]):
+    if any(cues.CARRIES_ON.match(other.content) for other in [*prose[-1:], line]):
         return True
     if same_label:
-        return not (prose and _is_heading(prose[-1]))
+        return not (prose and prose[-1].is_heading)
     return not line.label and all(other.kind is Kind.BLANK for other in gap) and _same_layout(previous, line)
 
 
@@ -376,22 +246,28 @@ def _could_be_a_plan(found: _List, vocabulary: Vocabulary) -> bool:
 
 def _comments_on(later: _List, earlier: _List) -> bool:
     """Whether the later list only quotes one step of the earlier one, or explains some in their order."""
-    if _ANNOUNCES_A_CHANGE.search(later.introduction) or not later.steps:
+    if cues.ANNOUNCES_A_CHANGE.search(later.introduction) or not later.steps:
         return False
-    is_announced = _ANNOUNCES_COMMENTARY.search(later.introduction) and not _SECOND_THOUGHTS.search(later.introduction)
+    is_announced = cues.ANNOUNCES_COMMENTARY.search(later.introduction) and not cues.SECOND_THOUGHTS.search(
+        later.introduction
+    )
     if is_announced and all(line.is_bare for line in later.lines) and not earlier.lines[0].is_bare:
         return True
-    is_quotation = len(later.steps) == 1 and not _ANNOUNCES_A_PLAN.search(later.introduction)
+    is_quotation = len(later.steps) == 1 and not cues.ANNOUNCES_A_PLAN.search(later.introduction)
     has_remarks = all(line.has_remark for line in later.lines if line.steps)
     return bool(is_announced or is_quotation or has_remarks) and _repeats(later, earlier)
 
 
 def _repeats(later: _List, earlier: _List) -> bool:
     """Whether all steps of the later list stand in the earlier one, in the same order."""
-    if not later.calls <= earlier.calls:
-        return False
-    remaining = (step.call for step in earlier.steps)
-    return all(step.call in remaining for step in later.steps)
+    reached = -1
+    for step in later.steps:
+        places = earlier.places.get(step.call, [])
+        index = bisect_right(places, reached)
+        if index == len(places):
+            return False
+        reached = places[index]
+    return True
 
 
 def _is_template(found: _List, vocabulary: Vocabulary) -> bool:
@@ -401,14 +277,14 @@ def _is_template(found: _List, vocabulary: Vocabulary) -> bool:
         return False
     has_action = any(step.name in vocabulary.actions for step in steps)
     if not has_action and all(line.is_item and not line.content.startswith("(") for line in found.lines):
-        return not _ANNOUNCES_A_PLAN.search(found.introduction)
+        return not cues.ANNOUNCES_A_PLAN.search(found.introduction)
     if any(name in vocabulary.objects for step in steps for name in step.args):
         return False
     if len(found.lines) == 1 and len(steps) == 1 and not has_action:
         return True
     # In a task without objects, real steps name none either.
     is_legend = all(line.bullet and (line.is_bare or line.has_remark) for line in found.lines)
-    return is_legend and bool(vocabulary.objects) and not _ANNOUNCES_A_PLAN.search(found.introduction)
+    return is_legend and bool(vocabulary.objects) and not cues.ANNOUNCES_A_PLAN.search(found.introduction)
 
 
 def _spelled(found: _List) -> list[str]:

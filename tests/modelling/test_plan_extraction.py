@@ -264,6 +264,12 @@ def test_repetitive_text_is_read_in_linear_time(piece):
     assert time.process_time() - start < 3
 
 
+def test_many_quotations_of_a_long_plan_are_read_in_linear_time():
+    start = time.process_time()
+    judged(f"{PLAN[0]}\n" * 5000 + f"{PLAN[1]}\n" + f"\nSee this.\n\n- {PLAN[1]} is it\n" * 5000)
+    assert time.process_time() - start < 5
+
+
 TASKS = Path(__file__).parents[2] / "benchmarks/tasks"
 
 
