@@ -47,11 +47,10 @@ class DomainChoice:
         return _only(candidates, problem)
 
     def _named_exactly(self, key: Words) -> list[PddlFile]:
-        return (
-            self._by_name.get(key)
-            or self._by_number.get(without_filler(key))
-            or self._by_bare_words.get(without_glued_roles(key), [])
-        )
+        named = self._by_name.get(key) or self._by_number.get(without_filler(key))
+        if named or not self._by_bare_words:
+            return named or []
+        return self._by_bare_words.get(without_glued_roles(key), [])
 
     def _own_domains(self, key: Words) -> list[PddlFile]:
         """The files named after the problem. `p01-domain` also serves `p01-airport1`, unless there is a `p01`."""
