@@ -10,10 +10,8 @@ from pytest_plannerbench.experiment.task import Track
 # Longer files are grounded domains of up to many megabytes, whose declarations nearly always settle the track.
 _READ_WHOLE = 128 * 1024
 
-_TRACK_KEYWORD = re.compile(
-    r":(?:(?P<hierarchical>task|method|durative-method|hierarchy|htn)(?![^\s()])"
-    r"|(?P<temporal>durative-action|process|event)\s)"
-)
+_TIMED_WORDS = ("durative-action", "process", "event")
+_TRACK_KEYWORD = re.compile(rf":(task|method|durative-method|hierarchy|htn|{'|'.join(_TIMED_WORDS)})[\s()]")
 _TASK = re.compile(r":task(?![^\s()])")
 _ACTION = re.compile(r":action\s")
 _REQUIREMENTS = re.compile(r":requirements([^()]*)")
@@ -37,16 +35,21 @@ def track_of(domain_file: str | os.PathLike[str], action_costs_track: Track = "c
         ) from error
     if keyword:
         # Every method names its task, and a plain search for that word is far quicker than the expression.
-        has_tasks = keyword["hierarchical"] or (":task" in text and _TASK.search(text))
+        has_tasks = keyword[1] not in _TIMED_WORDS or (":task" in text and _TASK.search(text))
         return "hierarchical" if has_tasks else "temporal"
     declared = _declared_functions(text)
     if not declared and _COST not in text:
         return "classical"
     # Without its brackets, `(assign truck ...)` is an update only if truck is a function: assign may be a predicate.
-    changing = {name for bracket, name in _UPDATE.findall(text) if "(" in bracket or name in declared}
-    if changing - {_COST}:
-        return "numeric"
-    if _COST in changing | declared:
+    has_costs = _COST in declared
+    for update in _UPDATE.finditer(text):
+        bracket, name = update.groups()
+        if "(" not in bracket and name not in declared:
+            continue
+        if name != _COST:
+            return "numeric"
+        has_costs = True
+    if has_costs:
         return action_costs_track
     return "numeric" if declared else "classical"
 
