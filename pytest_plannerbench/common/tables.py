@@ -40,23 +40,36 @@ class Table(msgspec.Struct):
     notes: list[str] = []
     # For some headings, the LaTeX that a user wants in their place.
     latex_headings: dict[str, str] = {}
+    # The columns that mean nothing without the one to their left, and stay with it when the table is split.
+    attached: tuple[int, ...] = ()
 
     def split(self, widths: Sequence[float], room: float) -> list["Table"]:
         """Tables that fit the room, each with the label columns and some of the others."""
         # Very long labels make a table too wide, rather than a table of each column.
         free = max(room - sum(widths[: self.labels]), room / 5)
         groups: list[list[int]] = [[]]
-        for column in range(self.labels, len(widths)):
-            if groups[-1] and sum(widths[k] for k in groups[-1]) + widths[column] > free:
+        for block in self._blocks():
+            if groups[-1] and sum(widths[k] for k in groups[-1] + block) > free:
                 groups.append([])
-            groups[-1].append(column)
+            groups[-1] += block
         if len(groups) == 1:
             return [self]
         return [self._columns([*range(self.labels), *group]) for group in groups]
 
+    def _blocks(self) -> list[list[int]]:
+        """Each column after the labels, with those that are attached to it."""
+        blocks: list[list[int]] = []
+        for column in range(self.labels, len(self.header)):
+            if column not in self.attached:
+                blocks.append([])
+            blocks[-1].append(column)
+        return blocks
+
     def _columns(self, columns: list[int]) -> "Table":
+        header = [self.header[k] for k in columns]
         rows = [[row[k] for k in columns] for row in self.rows]
-        return msgspec.structs.replace(self, header=[self.header[k] for k in columns], rows=rows)
+        attached = tuple(place for place, column in enumerate(columns) if column in self.attached)
+        return msgspec.structs.replace(self, header=header, rows=rows, attached=attached)
 
 
 def number(value: float | None, decimals: int | None = None) -> Cell:

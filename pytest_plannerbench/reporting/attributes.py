@@ -23,6 +23,11 @@ Over = Literal["common", "all"]
 # A logarithm needs a time above zero, and no clock here is good below this.
 SHORTEST_SECONDS = 0.001
 
+_MINOR_STATISTIC = re.compile(
+    r"(translator|score|planner|limit)_.*|.*_until_last_jump|.*_limit"
+    r"|evaluated|evaluator_calls|reopened|dead_ends|(raw_)?memory|unsolvable"
+)
+
 
 class Column(msgspec.Struct, frozen=True):
     """A column of `results.csv`. `of` gives a row's value in it, or None."""
@@ -212,6 +217,11 @@ def statistic(name: str, spellings: Sequence[str]) -> Attribute:
     if name.endswith(("time", "seconds")):
         return Attribute(name, of, label, floor=SHORTEST_SECONDS)
     return Attribute(name, of, label)
+
+
+def is_minor_statistic(spelling: str) -> bool:
+    """Whether it is one of the dozens of details that Fast Downward and Downward Lab record beside the usual counts."""
+    return _MINOR_STATISTIC.fullmatch(attribute_name(spelling)) is not None
 
 
 def aggregated(values: Sequence[float], how: Aggregate, floor: float) -> float | None:

@@ -100,7 +100,7 @@ def write_report(
     pictures, captions = figure_set.update(evaluation, report.caveats, folder / "plots")
     views = refresh_views(evaluation, sandbox, exp_dir, folder, figure_set.formats)
     summary = [table for name, group in report.tables.items() if not name.startswith("per-domain") for table in group]
-    folded = report.tables["per-domain-statistics"]
+    folded = list(report.statistic_tables.values())
     html = page(report, summary, pictures, sandbox, folder, folded=folded, views=views.built, captions=captions)
     write_atomically(folder / "index.html", html)
     return Written(paragraphs([report.tables_text, findings_text(evaluation, most=SHOWN_FINDINGS)]), views)

@@ -7,6 +7,7 @@ import msgspec
 
 from pytest_plannerbench.common.tables import Table
 from pytest_plannerbench.reporting import comparisons, paired, tables, text
+from pytest_plannerbench.reporting.attributes import is_minor_statistic
 from pytest_plannerbench.reporting.caveats import caveats
 from pytest_plannerbench.reporting.evaluation import Evaluation
 from pytest_plannerbench.reporting.scorecards import Scorecard, Scores, scorecards
@@ -78,11 +79,24 @@ class Report:
         )
 
     def domains(self) -> dict[str, list[Table]]:
-        """Coverage and statistics per domain."""
-        statistics = [tables.statistic(self.evaluation, name, found) for name, found in self.statistics.items()]
-        return self._finished(
-            {"per-domain-coverage": [tables.per_domain(self.evaluation)], "per-domain-statistics": statistics}
-        )
+        """Coverage and the main statistics per domain."""
+        manifest = self.evaluation.manifest
+        asked_for = {name for planner in manifest.planners for name in planner.patterns} if manifest else set()
+        shown = [
+            table for name, table in self.statistic_tables.items() if name in asked_for or not is_minor_statistic(name)
+        ]
+        left_out = len(self.statistic_tables) - len(shown)
+        if shown and left_out:
+            note = f"{left_out} more statistic(s) are in results.csv and on the page, and a view can show any of them."
+            shown[-1] = msgspec.structs.replace(shown[-1], notes=[*shown[-1].notes, note])
+        coverage = self._finished({"per-domain-coverage": [tables.per_domain(self.evaluation)]})
+        return coverage | {"per-domain-statistics": shown}
+
+    @cached_property
+    def statistic_tables(self) -> dict[str, Table]:
+        """A table of each statistic per domain, by the statistic's name."""
+        named = {name: [tables.statistic(self.evaluation, name, found)] for name, found in self.statistics.items()}
+        return {name: table for name, group in self._finished(named).items() for table in group}
 
     def _finished(self, named: dict[str, list[Table]]) -> dict[str, list[Table]]:
         """Without the tables that have no rows, and with a mark in each title if plans were taken on trust."""

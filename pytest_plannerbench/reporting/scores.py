@@ -38,12 +38,17 @@ def agile_score(seconds: float, limit: float) -> float:
 def comparable_costs(solutions: Sequence[Row]) -> tuple[list[float | None], bool]:
     """The costs of one task's plans, and whether they are true ones.
 
-    If one plan's true cost is unknown, all go by makespan or length: two measures are never mixed.
+    If one plan has only a makespan or a length, all go by that: two measures are never mixed.
     """
     costs = [row.true_cost for row in solutions]
-    if None not in costs:
-        return costs, True
-    return [_size(row) for row in solutions], False
+    if None in costs and any(row.true_cost is None and has_a_measure(row) for row in solutions):
+        return [_size(row) for row in solutions], False
+    return costs, True
+
+
+def has_a_measure(row: Row) -> bool:
+    """Whether the plan's cost, makespan or length is known. An imported run may have none."""
+    return row.true_cost is not None or _size(row) is not None
 
 
 def _size(row: Row) -> float | None:

@@ -17,7 +17,7 @@ from reporting.sweeps import HOSTILE_NAMES, Sweep, random_sweep
 from pytest_plannerbench.cli.main import main
 from pytest_plannerbench.common import progress
 from pytest_plannerbench.common.errors import UserError
-from pytest_plannerbench.common.tables import csv_of_columns, csv_text
+from pytest_plannerbench.common.tables import Table, csv_of_columns, csv_text
 from pytest_plannerbench.experiment.task import TRACKS
 from pytest_plannerbench.reporting import load_rows
 from pytest_plannerbench.reporting.session import build_all
@@ -261,3 +261,18 @@ def test_columns_are_written_as_the_csv_module_writes_rows(numbers, text, flag):
     assert csv_of_columns(list(columns), [columns.values()]).decode() == csv_text(
         [list(columns), *zip(*columns.values(), strict=True)]
     )
+
+
+def test_minor_statistics_get_no_table_and_stay_in_the_numbers(sweep):
+    sweep.add("A", "d/p", stats={"expansions": 5, "translator-facts": 7, "dead-ends": 0})
+    assert set(sweep.report()["statistics"]) == {"expansions", "translator-facts", "dead-ends"}
+    text = sweep.read("report/results.txt")
+    assert "Median expansions" in text
+    assert "translator-facts" not in text
+    assert "2 more statistic(s) are in results.csv" in text
+
+
+def test_a_split_table_keeps_attached_columns_together():
+    table = Table("", ["domain", "A", "B", "B - A", "better", "worse"], [], attached=(4, 5))
+    parts = table.split([1] * 6, room=5)
+    assert [part.header for part in parts] == [["domain", "A", "B"], ["domain", "B - A", "better", "worse"]]

@@ -15,6 +15,7 @@ from reporting.sweeps import Sweep
 
 from pytest_plannerbench.cli.main import main
 from pytest_plannerbench.experiment.details import Limits
+from pytest_plannerbench.reporting import load_rows, write_view
 from pytest_plannerbench.results.importers import lab_file
 from pytest_plannerbench.results.rows import read_rows
 from pytest_plannerbench.results.sandbox import Sandbox
@@ -354,3 +355,21 @@ def test_lab_s_absolute_report_runs_on_a_real_sweep(bench):
     summary = next(line for line in lines if "coverage - Sum" in line)
     assert re.findall(r"\d+", summary) == ["2", "2", "0"]
     assert "invalid-plan" in (bench.root / "report.html").read_text()
+
+
+def test_a_makespan_is_the_attribute_of_that_name_and_goes_back_to_lab(imports, tmp_path):
+    imports([solved(makespan=3.5)])
+    assert imports.rows[0].makespan == 3.5
+    assert exported(imports.sandbox, tmp_path / "out")["lama", "corridor", "p1.pddl"]["makespan"] == 3.5
+
+
+def test_lab_s_time_of_planners_in_turn_includes_the_earlier_turns(imports, tmp_path):
+    imports([lab_run(algorithm="a", coverage=0, error="timeout"), solved(algorithm="b", total_time=3, search_time=3)])
+    view = {
+        "planners": ["b"],
+        "virtual": {"both": {"in-turn": {"a": "10s", "b": "10s"}}},
+        "tables": {"t": {"attributes": ["total_time", "search_time"]}},
+    }
+    values = write_view(load_rows(imports.sandbox.root), view, tmp_path / "view")["values"]
+    assert values["total_time"]["both"]["total"] == 13
+    assert values["search_time"]["both"]["total"] == 3

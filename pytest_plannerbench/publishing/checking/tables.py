@@ -32,8 +32,8 @@ def check_report(report: Report, sandbox: Sandbox, index: layout.Index) -> Findi
     analysis_dir, report_dir = sandbox.root / "analysis-again", sandbox.root / "report-again"
     written = layout.build_report(report, sandbox, analysis_dir, report_dir, figures=index.figures)
     comparison = _Comparison(index)
-    for warning in written.views.warnings:
-        comparison.findings.differ("a view cannot be built", warning.partition(" To drop this view")[0])
+    for mistake in written.views.unfit_copies.values():
+        comparison.findings.differ("a view cannot be built", mistake)
     comparison.folders(sandbox.analysis_dir, analysis_dir)
     comparison.folders(sandbox.report_dir, report_dir)
     return comparison.findings

@@ -115,13 +115,13 @@ class _Packer:
         self._scrubber = self._make_scrubber() if choices.anonymous else None
 
     def fill(self) -> Packed:
-        views = self._copy_views()
+        self._copy_views()
         planner_files = self._copy_experiment()
         tasks = copy_tasks(self._sources.tasks, self._root, self._scrubber)
         if self._sources.recorded:
             write_manifest(self._sandbox.manifest_file, self._manifest(self._sources.recorded, tasks, planner_files))
         self._copy_runs(tasks, planner_files)
-        self._build_report(views)
+        self._build_report()
         write_atomically(self._root / layout.README_FILE, _README.format(release=layout.this_release()))
         self._note_imported_runs()
         if self._scrubber:
@@ -142,8 +142,8 @@ class _Packer:
             scrubber.spare_words_of(re.sub(r"\S*/\S*/\S*", "", expressions))
         return scrubber
 
-    def _copy_views(self) -> list[str]:
-        """Put each view's text where the report looks for it, and return their names."""
+    def _copy_views(self) -> None:
+        """Put each view's text where the report looks for it."""
         views = self._sources.views()
         for name, path in views.items():
             text = read_view(path, name).text or ""
@@ -157,7 +157,6 @@ class _Packer:
         without_text = sorted(set(built) - views.keys())
         if without_text:
             self._note(f"No view file gives {first_few(without_text, 5)} of the report, so the bundle lacks that.")
-        return list(views)
 
     def _copy_experiment(self) -> dict[str, str]:
         """Copy `exp-details.json` and the planner files. Returns the name of each planner's file, by tag."""
@@ -200,19 +199,18 @@ class _Packer:
                 "they would give other statistics or another status."
             )
 
-    def _build_report(self, views: list[str]) -> None:
+    def _build_report(self) -> None:
         sandbox, choices = self._sandbox, self._choices
         report = read_report(sandbox, for_page=True, at_time_limit=choices.at_time_limit)
         written = layout.build_report(
             report, sandbox, sandbox.analysis_dir, sandbox.report_dir, figures=choices.figures
         )
-        built = {view.name for view in written.views.built}
-        for name, warning in zip(sorted(set(views) - built), written.views.warnings, strict=True):
-            shutil.rmtree(sandbox.report_dir / name)
-            mistake = warning.partition(" To drop this view")[0]
-            mistake = mistake.replace(str(sandbox.report_dir / name / COPY_FILE), str(self._sources.views()[name]))
+        for copy, message in written.views.unfit_copies.items():
+            name = copy.parent.name
+            shutil.rmtree(copy.parent)
+            mistake = message.replace(str(copy), str(self._sources.views()[name]))
             self._note(f"The view {name} does not fit these results, and is left out: {mistake}")
-        self._packed.views = len(built)
+        self._packed.views = len(written.views.built)
 
     def _note_imported_runs(self) -> None:
         by_tool = Counter(row.imported_from for row in self._sources.rows if row.imported_from and not row.plans)

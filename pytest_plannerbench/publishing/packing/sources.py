@@ -6,11 +6,10 @@ from pathlib import Path
 
 from pytest_plannerbench.common.errors import UserError
 from pytest_plannerbench.common.listing import first_few
-from pytest_plannerbench.experiment.loading import DETAILS_FILE, details_file
 from pytest_plannerbench.experiment.task import Task
 from pytest_plannerbench.reporting.build import read_sweep
 from pytest_plannerbench.reporting.records import no_results
-from pytest_plannerbench.reporting.views.places import OWNED_FILE, experiment_views, kept_views
+from pytest_plannerbench.reporting.views.places import OWNED_FILE, experiment_views, find_experiment, kept_views
 from pytest_plannerbench.results.sandbox import Sandbox
 from pytest_plannerbench.running.fingerprint import task_digest
 from pytest_plannerbench.running.rereading.moved_tasks import with_moved_tasks
@@ -35,19 +34,8 @@ class Sources:
         if not self.rows:
             raise no_results(sandbox)
         self.notes = contents.notes
-        self.experiment = self._find_experiment(exp_dir)
+        self.experiment = find_experiment(sandbox, self.recorded, exp_dir)
         self.tasks = self._find_tasks(suites)
-
-    def _find_experiment(self, exp_dir: str | None) -> Path | None:
-        if exp_dir:
-            return details_file(exp_dir).parent
-        if not self.recorded or not self.recorded.experiment_dir:
-            return None
-        # The two may have been moved together.
-        places = [Path(self.recorded.experiment_dir), self.sandbox.root.parent]
-        if self.sandbox.root.name == "sandbox":
-            places.reverse()
-        return next((place for place in places if os.path.isfile(place / DETAILS_FILE)), None)
 
     def _find_tasks(self, suites: Sequence[str]) -> dict[str, Task]:
         known = {row.task.task_id: row.task for row in self.rows}

@@ -5,7 +5,8 @@ from collections.abc import Collection, Sequence
 from pytest_plannerbench.common.listing import first_few
 from pytest_plannerbench.common.tables import number
 from pytest_plannerbench.reporting.comparisons import mean_coverage
-from pytest_plannerbench.reporting.significance import FEWEST_FOR_AN_INTERVAL, p_text
+from pytest_plannerbench.reporting.scores import has_a_measure
+from pytest_plannerbench.reporting.significance import p_text
 from pytest_plannerbench.reporting.views.differences import Difference
 from pytest_plannerbench.reporting.views.planners import VIRTUAL_MARK, Lineup
 from pytest_plannerbench.reporting.views.values import Results, Values
@@ -21,10 +22,17 @@ def attribute_notes(results: Results, shown: Sequence[Values]) -> list[str]:
     notes = ["In brackets is the number of tasks behind a row."]
     common = [values.attribute.label for values in shown if values.attribute.over == "common"]
     if common:
-        subject = "Only" if len(common) == len(shown) else f"For {', '.join(common)}, only"
-        notes.append(f"{subject} tasks count that every planner here solved and has a value for.")
+        subject = "This" if len(common) == len(shown) else f"For {', '.join(common)}, this"
+        notes.append(f"{subject} counts only the tasks that every planner here solved and has a value for.")
     for values in shown:
-        found = [formula_note(results, values), _floor(values), _gaps(results, values), _meaning(results, values)]
+        found = [
+            formula_note(results, values),
+            _floor(values),
+            _gaps(results, values),
+            _meaning(results, values),
+            _without_cost(results, values),
+            _without_a_best(results, values),
+        ]
         notes += filter(None, found)
     return list(dict.fromkeys(notes))
 
@@ -46,7 +54,8 @@ def virtual_notes(results: Results, tags: Sequence[str] | None = None) -> list[s
             how = f"on each task and attribute, the best of {members}"
         else:
             turns = [f"{lineup.name_of(member)} for {seconds:g} s" for member, seconds in virtual.in_turn.items()]
-            how = f"{', then '.join(turns)}, until one has a plan; its statistics are that one's"
+            how = f"{', then '.join(turns)}, until one has a plan. Its time includes the earlier turns, "
+            how += "and its statistics are those of the last"
         notes.append(f"{VIRTUAL_MARK} {lineup.shown[tag].text} is virtual and was never run: {how}.")
         for member, seconds in virtual.in_turn.items():
             notes += _turn_notes(lineup.name_of(member), results.pairs[member].values(), seconds)
@@ -83,9 +92,14 @@ def comparison_notes(lineup: Lineup, compared: Sequence[tuple[Values, Difference
         )
         notes.append(f"{subject}: {domains}, p {_p(found.p_value_holm)}{_effect(values, found)}.")
     correction = f", with Holm's correction for the view's {family} comparisons" if family > 1 else ""
-    method = f"Columns count tasks; p is a two-sided sign test on domains{correction}."
+    method = f"The columns count tasks, and p is that of a two-sided sign test on domains{correction}."
     if any(found.effect_interval for _, found in compared):
-        method += f" Intervals (95%) resample domains, and need {FEWEST_FOR_AN_INTERVAL}."
+        method += " The 95% intervals come from resampling domains."
+    undirected = list(dict.fromkeys(values.attribute.label for values, _ in compared if not values.attribute.better))
+    if undirected and any(values.attribute.better for values, _ in compared):
+        method += (
+            f" For {', '.join(undirected)}, with no better end, better counts the higher values and worse the lower."
+        )
     return [*notes, method]
 
 
@@ -99,7 +113,8 @@ def _effect(values: Values, found: Difference) -> str:
         return ""
     low, high = (number(end).text for end in found.effect_interval)
     what = "ratio" if values.attribute.aggregate == "geomean" else "difference"
-    return f"; {what} {number(found.effect).text} [{low}, {high}]"
+    scope = "" if found.tasks == len(values.task_ids) else f" on the {found.tasks} task(s) where both have a value"
+    return f"; {what} {number(found.effect).text} [{low}, {high}]{scope}"
 
 
 def _floor(values: Values) -> str | None:
@@ -107,7 +122,8 @@ def _floor(values: Values) -> str | None:
         return None
     lifted = sum(value < values.floor for counted in values.counted.values() for value in counted.values())
     return (
-        f"The geometric mean of {values.attribute.label} lifts values to a floor of {values.floor:g} ({lifted} here)."
+        f"The geometric mean of {values.attribute.label} has a floor of {values.floor:g}, "
+        f"to which it lifts {lifted} smaller value(s)."
     )
 
 
@@ -119,6 +135,21 @@ def _gaps(results: Results, values: Values) -> str | None:
     if any(len(counted) < len(values.task_ids) for counted in values.counted.values()):
         return "A value that rests on fewer tasks than its row has its own count."
     return None
+
+
+def _without_cost(results: Results, values: Values) -> str | None:
+    if values.attribute.name != "quality_score":
+        return None
+    solved = [pair for pair in results.evaluation.pairs if pair.solved]
+    count = sum(not has_a_measure(pair) for pair in solved)
+    return f"{count} solved pair(s) have no recorded cost or length, and get a quality score of 0." if count else None
+
+
+def _without_a_best(results: Results, values: Values) -> str | None:
+    has_best_of = any(virtual.best_of for virtual in results.design.lineup.virtual.values())
+    if values.attribute.better or not has_best_of:
+        return None
+    return f"As {values.attribute.label} has no better end, a best-of planner has the value of its fastest member."
 
 
 def _meaning(results: Results, values: Values) -> str | None:

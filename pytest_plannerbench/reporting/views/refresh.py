@@ -1,7 +1,6 @@
 """Builds every view of a report again, so that none shows other numbers than the standard tables."""
 
 import contextlib
-import os
 from collections.abc import Collection
 from pathlib import Path
 
@@ -9,7 +8,6 @@ import msgspec
 
 from pytest_plannerbench.common.errors import UserError
 from pytest_plannerbench.common.files import write_atomically
-from pytest_plannerbench.experiment.loading import DETAILS_FILE, details_file
 from pytest_plannerbench.reporting.drawings.folder import update_figures
 from pytest_plannerbench.reporting.evaluation import Evaluation
 from pytest_plannerbench.reporting.output import remove_files
@@ -18,6 +16,7 @@ from pytest_plannerbench.reporting.views.places import (
     COPY_FILE,
     OWNED_FILE,
     experiment_views,
+    find_experiment,
     kept_views,
     written_files,
 )
@@ -28,16 +27,22 @@ class Refreshed(msgspec.Struct):
     """The views that were built, and a message for each that does not fit these results."""
 
     built: list[BuiltView] = []
-    # Of the experiment's own views, and of those that are only a copy in the report.
+    # Of the experiment's own views.
     mistakes: list[str] = []
-    warnings: list[str] = []
+    # Of those that are only a copy in the report, by that copy.
+    unfit_copies: dict[Path, str] = {}
+
+    @property
+    def warnings(self) -> list[str]:
+        """The messages on the copies, each with the way to be rid of it."""
+        return [f"{mistake} To drop this view, remove {path.parent}." for path, mistake in self.unfit_copies.items()]
 
 
 def refresh_views(
     evaluation: Evaluation, sandbox: Sandbox, exp_dir: str | None, folder: Path, formats: Collection[str]
 ) -> Refreshed:
     """Build into `folder` the experiment's views, and those of which it or the sandbox's report has a copy."""
-    experiment = _experiment(evaluation, sandbox, exp_dir)
+    experiment = find_experiment(sandbox, evaluation.manifest, exp_dir)
     own = experiment_views(experiment) if experiment else {}
     copies = {}
     for name, path in (kept_views(sandbox.report_dir) | kept_views(folder)).items():
@@ -59,23 +64,12 @@ def refresh_views(
             if name in own:
                 refreshed.mistakes.append(str(error))
             else:
-                refreshed.warnings.append(f"{error} To drop this view, remove {path.parent}.")
+                refreshed.unfit_copies[path] = str(error)
             continue
         refreshed.built.append(computed.write(folder / name, formats))
         if name in own:
             write_atomically(folder / name / OWNED_FILE, "")
     return refreshed
-
-
-def _experiment(evaluation: Evaluation, sandbox: Sandbox, exp_dir: str | None) -> Path | None:
-    """The folder of the sandbox's experiment, if it is on this machine. The two may have been moved together."""
-    if exp_dir:
-        return details_file(exp_dir).parent
-    recorded = evaluation.manifest.experiment_dir if evaluation.manifest else None
-    places = [sandbox.root.parent] if sandbox.root.name == "sandbox" else []
-    if recorded:
-        places.append(Path(recorded))
-    return next((place for place in places if os.path.isfile(place / DETAILS_FILE)), None)
 
 
 def _remove(folder: Path, *also: str) -> None:

@@ -10,6 +10,7 @@ from pytest_plannerbench.common.tables import Cell, Table, mark_highest, mark_lo
 from pytest_plannerbench.reporting.tables import count_cell, row_label
 from pytest_plannerbench.reporting.views.design import TableDesign
 from pytest_plannerbench.reporting.views.differences import Difference, better_and_worse
+from pytest_plannerbench.reporting.views.links import Links
 from pytest_plannerbench.reporting.views.notes import AGGREGATES, attribute_notes, comparison_notes, virtual_notes
 from pytest_plannerbench.reporting.views.values import Results, Summary, Values
 
@@ -40,6 +41,8 @@ class ViewTable:
         self._results = results
         self._differences = differences
         self._shown = results.design.lineup.shown
+        # The page knows nothing of a view that changes what coverage means.
+        self._links = None if "coverage" in results.design.view.attributes else Links(results)
         self._values = [results.values(attribute) for attribute in design.attributes]
         self._lines = [self._lines_of(values) for values in self._values]
         self._totals = [self._line(values, ("total",), values.task_ids) for values in self._values]
@@ -128,8 +131,10 @@ class ViewTable:
 
     def _cells(self, values: Values, line: _Line) -> list[Cell]:
         cells = {tag: _value_cell(values, summary, len(line.task_ids)) for tag, summary in line.summaries.items()}
-        if values.attribute.name == "coverage" and line.task_ids:
-            self._link(cells, line)
+        links = self._links if values.attribute.name == "coverage" else None
+        if links:
+            for tag, cell in cells.items():
+                cell.runs = links.solved(tag, line.task_ids)
         # A virtual planner is made of the others, so it would always hide the best of them.
         rivals = [cell for tag, cell in cells.items() if not self._shown[tag].virtual]
         better = values.better(line.task_ids)
@@ -137,41 +142,29 @@ class ViewTable:
             mark = mark_highest if better == "higher" else mark_lowest
             mark(rivals)
         row = list(cells.values())
-        for difference, wins, losses in line.compared:
-            row += [_signed(values, difference), number(wins), number(losses)]
+        for (a, b), (difference, wins, losses) in zip(self._design.compared, line.compared, strict=True):
+            won, lost = number(wins), number(losses)
+            if links:
+                won.runs = links.solved_alone(b, a, line.task_ids)
+                lost.runs = links.solved_alone(a, b, line.task_ids)
+            row += [_signed(values, difference), won, lost]
         return row
-
-    def _link(self, cells: dict[str, Cell], line: _Line) -> None:
-        """Lead each count to its runs on the page, where the page can list exactly those."""
-        design = self._results.design
-        if design.view.where or design.view.group_domains or "coverage" in design.view.attributes:
-            return
-        scope: dict[str, str | list[str]] = {}
-        if len(line.task_ids) == 1:
-            scope = {"task": line.task_ids[0]}
-        elif line.names == (design.domain_of[line.task_ids[0]],) and self._per == "domain":
-            scope = {"domain": line.names[0]}
-        elif line.names == (design.tasks[line.task_ids[0]].track,) and self._per == "track":
-            scope = {"track": line.names[0]}
-        elif line not in self._totals:
-            return
-        for tag, cell in cells.items():
-            if not self._shown[tag].virtual:
-                cell.runs = {"planner": tag, "outcome": "SOLVED", **scope}
 
     def _finished(self, title: str, labels: list[str], rows: list[list[Cell]], shown: list[Values]) -> Table:
         header = [*labels, *(planner.marked for planner in self._shown.values())]
         latex = {planner.marked: planner.marked_latex for planner in self._shown.values() if planner.latex is not None}
         directed = any(values.attribute.better for values in shown)
+        attached: tuple[int, ...] = ()
         for a, b in self._design.compared:
             first, second = self._shown[a], self._shown[b]
+            attached += (len(header) + 1, len(header) + 2)
             heading = f"{second.marked} {_MINUS} {first.marked}"
             header += [heading, *(("better", "worse") if directed else ("higher", "lower"))]
             if first.latex is not None or second.latex is not None:
                 latex[heading] = f"{second.marked_latex} $-$ {first.marked_latex}"
         if self._results.evaluation.unvalidated:
             title += ", plans not validated"
-        return Table(title, header, rows, len(labels), self._per != "total", self._notes(shown), latex)
+        return Table(title, header, rows, len(labels), self._per != "total", self._notes(shown), latex, attached)
 
     def _notes(self, shown: list[Values]) -> list[str]:
         compared = [

@@ -34,6 +34,7 @@ class Values:
         self.attribute = attribute
         self.known = known
         self._pairs = results.pairs
+        self._repeated = results.evaluation.repetitions > 1
         with_values = list(map(set, known.values()))
         wanted = set.intersection(*with_values) if attribute.over == "common" else set.union(*with_values)
         self.task_ids = [task_id for task_id in results.design.tasks if task_id in wanted]
@@ -48,7 +49,9 @@ class Values:
         """What a geometric mean lifts smaller values to."""
         if self.attribute.floor is not None:
             return self.attribute.floor
-        whole = all(value == int(value) for values in self.known.values() for value in values.values())
+        # The median of an even number of whole numbers may end in a half.
+        step = 0.5 if self._repeated else 1
+        whole = all(value % step == 0 for values in self.known.values() for value in values.values())
         return 1 if whole else SHORTEST_SECONDS
 
     def aggregate(self, values: Sequence[float]) -> float | None:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
+from pytest_plannerbench.results.importers.lab import TIME_ATTRIBUTES
 from pytest_plannerbench.results.row import Row, TimedPlan, collapse
 from pytest_plannerbench.results.status import Status
 
@@ -71,6 +72,7 @@ def _solved_in_its_turn(tag: str, run: Row, start: float, seconds: float) -> Row
         run,
         planner=tag,
         optimal=False,
+        stats=run.stats | {name: later(run.stats[name]) for name in _copies_of_the_time(run)},
         plans=tuple(replace(plan, seconds=start + plan.seconds) for plan in in_time),
         plan_seconds=later(run.plan_seconds),
         total_seconds=later(run.total_seconds),
@@ -78,6 +80,15 @@ def _solved_in_its_turn(tag: str, run: Row, start: float, seconds: float) -> Row
         parse_seconds=None,
         solve_seconds=None,
     )
+
+
+def _copies_of_the_time(run: Row) -> list[str]:
+    """An imported run has its time once more as a statistic, under the name that its user knows."""
+    if not run.imported_from:
+        return []
+    # A search's time can equal the whole run's by rounding, and does not include other planners' turns.
+    whole_run = [name for name in TIME_ATTRIBUTES if name != "search_time"]
+    return [name for name in whole_run if run.stats.get(name) == run.plan_seconds]
 
 
 def _duration(run: Row) -> float | None:

@@ -36,7 +36,7 @@ _TIME_LIMITS = ("planner_time_limit", "time_limit", "limit_search_time")
 _MEMORY_LIMITS = ("planner_memory_limit", "memory_limit", "limit_search_memory")
 # The numbers that a result has fields for, and an export's marks. All others are statistics.
 _NOT_STATISTICS = frozenset(
-    {"algorithm", "domain", "problem", "coverage", "cost", "plan_length", "validated", EXPORT_MARK}
+    {"algorithm", "domain", "problem", "coverage", "cost", "plan_length", "makespan", "validated", EXPORT_MARK}
 )
 # What Lab records about an algorithm, kept as the planner's parameters.
 _ALGORITHM_ATTRIBUTES = ("local_revision", "build_options", "driver_options", "component_options")
@@ -180,6 +180,7 @@ def _metrics(run: LabRun) -> Metrics:
     return Metrics(
         plan_cost=cost if whole_cost is None else whole_cost,
         plan_length=_whole(run.numbers.get("plan_length")),
+        makespan=run.numbers.get("makespan"),
         peak_memory_mb=kilobytes / 1024 if kilobytes else None,
     )
 
@@ -240,6 +241,9 @@ def _notes(runs: Sequence[LabRun], results: Sequence[Result], time_attribute: st
     if untimed:
         what = f"no {time_attribute}" if time_attribute else f"none of {', '.join(TIME_ATTRIBUTES)}"
         notes.append(f"{untimed} solved run(s) have {what}, and so no time. --time-attribute chooses another.")
+    costless = sum(result.metrics.plan_cost is None for result in solved)
+    if costless:
+        notes.append(f"{costless} solved run(s) have no cost. Quality goes by makespan or length there, or else is 0.")
     too_slow = sum(_took_impossibly_long(result) for result in solved)
     if too_slow:
         notes.append(

@@ -93,6 +93,7 @@ def _attributes(row: Row) -> dict[str, Any]:
         "unsolvable": int(row.status is Status.UNSOLVABLE),
         "cost": row.true_cost,
         "plan_length": row.plan_length if row.solved else None,
+        "makespan": row.makespan if row.solved else None,
         "unexplained_errors": _faults(row) or None,
     }
     context = {
@@ -127,7 +128,6 @@ def _measurements(row: Row) -> dict[str, float | None]:
     if row.solved:
         measured["planner_time"] = row.cpu_seconds
         measured["first_plan_time"] = row.plan_seconds
-        measured["makespan"] = row.makespan
         measured["planner_memory"] = None if row.peak_memory_mb is None else round(row.peak_memory_mb * 1024)
     return measured
 

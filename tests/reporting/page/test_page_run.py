@@ -51,7 +51,7 @@ def test_an_anytime_run_shows_each_plan_with_its_time(page, sweep):
 def test_a_short_time_is_not_zero_and_a_cost_is_not_rounded(page, sweep):
     sweep.add("A", "d/p", seconds=0.004, cost=12345678901.25)
     page.open_report(sweep, "#run/A/s:d:p")
-    assert page.facts()["time to the first plan"] == "4 ms"
+    assert page.facts()["wall time to the first plan"] == "4 ms"
     assert page.facts()["plan cost"] == "12345678901.25"
     page.go("#domain/d")
     assert page.rows() == [["p", "0.004", "12345678901.25"]]
@@ -131,3 +131,32 @@ def test_an_experiment_s_views_are_on_the_page(page, bench):
     assert {"2", "4"} <= set(page.texts("#screen td"))
     assert page.texts("figcaption strong") == ["costs"]
     assert page.one("img").is_displayed()
+
+
+def test_the_failing_line_of_a_hierarchical_plan_is_marked(page, sweep):
+    plan = ["==>", "7 fill tank", "1 water basil", "root 2", "2 tend basil -> simply 7 1", "<=="]
+    sweep.add("A", "d/p", "INVALID", plan=plan, reason="task 2 (tend basil), by method simply: no action 7 (fill tank)")
+    sweep.add("B", "d/p", "INVALID", plan=plan, reason="step 2, (water basil): its precondition is false")
+    page.open_report(sweep, "#run/A/s:d:p")
+    assert page.texts(".failing") == ["2 tend basil -> simply 7 1"]
+    page.go("#run/B/s:d:p")
+    assert page.texts(".failing") == ["1 water basil"]
+
+
+def test_the_counts_of_a_view_lead_to_their_runs_though_it_groups_and_chooses_domains(page, sweep, tmp_path):
+    for name in ["d-sat11/p1", "d-sat11/p2", "d-sat14/p1", "e/p1", "e/p2", "f/p1"]:
+        sweep.add("A", name, "TIMEOUT" if name.endswith("p1") else "SOLVED")
+        sweep.add("B", name)
+    table = {"per": "domain", "compare": [["A", "B"]]}
+    view = tmp_path / "paper.json"
+    view.write_text(json.dumps({"group-domains": "ipc", "where": "task_id != 's:e:p1'", "tables": {"t": table}}))
+    assert sweep.command("report", "--no-plots", "--view", view) == 0
+    page.open_report(sweep, "#views")
+    page.follow("3", "#screen tbody tr")
+    assert page.column("task") == ["d-sat11 / p1", "d-sat11 / p2", "d-sat14 / p1"]
+    page.back()
+    page.follow("2", "#screen tbody tr")
+    assert page.column("task") == ["d-sat11 / p1", "d-sat14 / p1"]
+    page.back()
+    # No filter lists all tasks but one.
+    assert "5" not in page.texts("#screen a")

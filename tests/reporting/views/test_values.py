@@ -3,6 +3,7 @@
 import math
 
 import pytest
+from msgspec.structs import replace
 from scipy import stats
 
 
@@ -47,7 +48,7 @@ def test_common_tasks_are_those_of_the_shown_planners(build):
 @pytest.mark.usefixtures("counted")
 def test_a_floor_is_stated_with_how_many_values_it_lifted(build, sweep):
     totals(build, "node_count")
-    assert "floor of 1 (2 here)" in sweep.read("report/paper/t.txt")
+    assert "floor of 1, to which it lifts 2 smaller" in sweep.read("report/paper/t.txt")
 
 
 @pytest.mark.usefixtures("counted")
@@ -204,3 +205,29 @@ def test_planners_are_compared_along_an_axis_within_their_own_grid(build, sweep)
         "astar-old-lm": 0,
         "astar-old-ff": 1,
     }
+
+
+def test_repetitions_do_not_lower_the_floor_of_a_count(build, sweep):
+    sweep.settings = replace(sweep.settings, repetitions=2)
+    for k in (1, 2):
+        sweep.add("A", "d/p1", k=k, stats={"expansions": 0})
+        sweep.add("A", "d/p2", k=k, stats={"expansions": 11 + k})
+    assert totals(build, "expansions") == {"A": pytest.approx(math.sqrt(1 * 12.5))}
+
+
+def test_a_run_without_cost_or_length_takes_no_score_from_the_others(build, sweep):
+    sweep.add("A", "d/p", cost=10, length=None)
+    sweep.add("B", "d/p", cost=20, length=None)
+    sweep.add("C", "d/p", cost=None, length=None)
+    assert totals(build, "quality_score") == {"A": 1, "B": 0.5, "C": 0}
+    assert "1 solved pair(s) have no recorded cost" in sweep.read("report/paper/t.txt")
+
+
+@pytest.mark.usefixtures("counted")
+def test_a_table_says_what_better_and_best_mean_for_an_attribute_without_a_better_end(build, sweep):
+    table = {"attributes": ["coverage", "nodes"], "compare": [["A", "B"]]}
+    formulas = {"nodes": {"formula": "node_count"}}
+    build({"tables": {"t": table}, "attributes": formulas, "virtual": {"best": {"best-of": ["A", "B"]}}})
+    text = sweep.read("report/paper/t.md")
+    assert "For nodes, with no better end, better counts the higher values" in text
+    assert "the value of its fastest member" in text

@@ -88,9 +88,13 @@ function planSections({ plan, plans, failure }, run) {
   if (plan === null) return [];
   let title = "Plan";
   if (plans) title = run.solved ? "Best plan" : "The plan in question";
-  // A hierarchical plan's lines are no steps, and have numbers of their own.
-  if (/^==>/m.test(plan)) return [[title, element("pre", { tabIndex: 0 }, plan)]];
   const lines = (plan || "; the empty plan").split("\n");
+  if (/^==>/m.test(plan)) {
+    // A hierarchical plan's lines are no steps, and have numbers of their own.
+    const list = stepList(lines, 1, failure?.line);
+    list.classList.add("unnumbered");
+    return [[title, list]];
+  }
   if (!failure?.lines.length) return [[title, stepList(lines, 1, failure?.line)]];
   const around = stepList(failure.lines, failure.first, failure.line);
   return [["Around the failing step", around], [title, stepList(lines, 1, null)]];
