@@ -17,7 +17,7 @@ from pytest_plannerbench.experiment.pair import Pair
 from pytest_plannerbench.experiment.planner import Planner
 from pytest_plannerbench.experiment.size import describe_size
 from pytest_plannerbench.plugin.options import only_lists, worker_count
-from pytest_plannerbench.plugin.outcomes import outcome_of
+from pytest_plannerbench.plugin.outcomes import outcome_of, shrink_hint
 from pytest_plannerbench.plugin.study import Case, Group, Outcome, Study, Summary
 from pytest_plannerbench.plugin.sweep_loading import LoadedSweep, load_sweep
 from pytest_plannerbench.results.manifest import Manifest, read_manifest
@@ -188,7 +188,8 @@ class Sweep(Study):
 
         findings = build_all(self.sandbox, plots=not self.config.getoption("--no-plots"))
         self.config.hook.pytest_plannerbench_report(config=self.config, sandbox=self.sandbox.root)
-        return Summary(findings.text + self._warnings(), failed=bool(findings.contradictions))
+        hint = shrink_hint(findings.refuted, self.manifest.pairs(), self.sandbox) if findings.refuted else ""
+        return Summary(findings.text + hint + self._warnings(), failed=bool(findings.contradictions))
 
     def _warnings(self) -> str:
         changes = [self._change_of(planner) for planner in self.manifest.planners]

@@ -158,7 +158,8 @@ def test_the_budget_ends_a_session_with_a_task_that_fails(bench):
 def test_a_node_id_finds_the_planner_that_refutes_a_claim(bench):
     add_planner(bench, "sys.exit(11 if '(in attic)' in text else 1)", **{"exit-codes": {"11": "UNSOLVABLE"}})
     bench.write("exp/planners/other.json", PYPERPLAN)
-    bench.pytest(code=1)
+    output = bench.pytest(code=1)
+    assert "shrink: plannerbench shrink exp/planners/mine.json::t:corridor:p1" in output
     bench.run("plannerbench", "shrink", "exp/planners/mine.json::t:corridor:p1")
     assert record(bench)["failure"] == "false-proof"
     assert len(record(bench)["refuting-plan"]) <= 1
