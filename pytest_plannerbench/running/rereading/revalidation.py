@@ -23,7 +23,7 @@ from pytest_plannerbench.running.reading.reading import Reading
 from pytest_plannerbench.running.reading.stored import OtherTask, require_task, validated_again
 from pytest_plannerbench.running.reading.verdicts import PlanValidator
 from pytest_plannerbench.running.rereading.moved_tasks import no_task_files
-from pytest_plannerbench.running.rereading.tally import Tally
+from pytest_plannerbench.running.rereading.tally import SAME_STATUS, Tally
 
 
 def with_validation_of(now: Settings, swept: Settings, *, validate: bool) -> Settings:
@@ -92,6 +92,6 @@ def _revalidate_toolkit_s(path: str, result: Result, task: Task, settings: Setti
         raise OtherTask("the validator cannot judge them")
     toolkit.store_verdict(path, verdict)
     if verdict.valid is result.metrics.validated:
-        tally.changes["unchanged"] += 1
+        tally.changes[SAME_STATUS] += 1
     else:
         tally.changes["now valid" if verdict.valid else "now invalid"] += 1

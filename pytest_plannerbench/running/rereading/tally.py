@@ -6,6 +6,9 @@ from pytest_plannerbench.results.result import Result
 from pytest_plannerbench.running.reading.stored import OtherTask
 
 
+SAME_STATUS = "with the same status"
+
+
 class Tally:
     """What became of the results."""
 
@@ -17,7 +20,7 @@ class Tally:
         self.lacks_tasks = False
 
     def count(self, before: Result, after: Result) -> None:
-        self.changes["unchanged" if after.status is before.status else f"from {before.status} to {after.status}"] += 1
+        self.changes[SAME_STATUS if after.status is before.status else f"from {before.status} to {after.status}"] += 1
 
     def skip(self, path: str, why: OtherTask) -> None:
         self.skipped.setdefault(str(why), []).append(path)
