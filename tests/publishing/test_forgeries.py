@@ -148,7 +148,9 @@ def test_a_change_that_no_number_shows_is_found_by_its_checksum(files, verify, t
 def test_another_release_s_numbers_are_compared_and_its_layout_is_not(files, verify):
     edit(files, "bundle.json", lambda index: index.update(release="0.1"))
     files["sandbox/report/coverage.tex"] += b"% laid out otherwise"
-    assert "wrote otherwise (verify with that one): sandbox/report/coverage.tex" in verify(files, code=0)
+    printed = verify(files, code=0)
+    assert "wrote otherwise (verify with that one): sandbox/report/coverage.tex" in printed
+    assert "But 1 file(s) of the report are not what this release writes" in printed
     edit(files, "sandbox/report/report.json", lambda report: report["planners"]["lazy"].update(solved=1))
     assert "/planners/lazy/solved is 1, and the results give 0" in verify(files, code=1)
 

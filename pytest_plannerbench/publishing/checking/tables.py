@@ -88,6 +88,7 @@ class _Comparison:
         """Another release lays out its tables otherwise, but the keys of its JSON files keep their meaning."""
         if bundled.name not in _NUMBER_FILES or not rebuilt.is_file():
             self.findings.skip(name, f"Files that release {self._index.release} wrote otherwise (verify with that one)")
+            self.findings.unconfirmed.append(name)
             return
         if not bundled.is_file():
             self.findings.differ(name, "the report should have this file")

@@ -9,7 +9,8 @@ from pytest_plannerbench.common.listing import first_few
 from pytest_plannerbench.experiment.task import Task
 from pytest_plannerbench.reporting.build import read_sweep
 from pytest_plannerbench.reporting.records import no_results
-from pytest_plannerbench.reporting.views.places import OWNED_FILE, experiment_views, find_experiment, kept_views
+from pytest_plannerbench.reporting.views.places import OWNED_FILE, experiment_views, kept_views
+from pytest_plannerbench.reporting.views.refresh import find_experiment
 from pytest_plannerbench.results.sandbox import Sandbox
 from pytest_plannerbench.running.fingerprint import task_digest
 from pytest_plannerbench.running.rereading.moved_tasks import with_moved_tasks

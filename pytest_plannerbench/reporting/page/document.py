@@ -58,6 +58,7 @@ def page(
         "views": [view.name for view in views],
         "sandbox": os.fsencode(os.path.relpath(sandbox.root, folder)).decode(errors="replace"),
         "packSize": PACK_SIZE,
+        "onCpuClock": evaluation.clock == "CPU time",
     }
     parts: dict[str, object] = {
         "report": about,

@@ -121,10 +121,8 @@ def _floor(values: Values) -> str | None:
     if values.attribute.aggregate != "geomean":
         return None
     lifted = sum(value < values.floor for counted in values.counted.values() for value in counted.values())
-    return (
-        f"The geometric mean of {values.attribute.label} has a floor of {values.floor:g}, "
-        f"to which it lifts {lifted} smaller value(s)."
-    )
+    effect = f"to which it lifts {lifted} smaller value(s)" if lifted else "which no value is below"
+    return f"The geometric mean of {values.attribute.label} has a floor of {values.floor:g}, {effect}."
 
 
 def _gaps(results: Results, values: Values) -> str | None:

@@ -1,6 +1,5 @@
 """Where views are found, and what a built view's folder holds. This module is cheap to import."""
 
-import os
 from pathlib import Path
 
 import msgspec
@@ -8,9 +7,6 @@ import msgspec
 from pytest_plannerbench.common.errors import UserError
 from pytest_plannerbench.common.files import list_files, safe_name
 from pytest_plannerbench.common.storage import DamagedFile, read_stored
-from pytest_plannerbench.experiment.loading import DETAILS_FILE, details_file
-from pytest_plannerbench.results.manifest import Manifest
-from pytest_plannerbench.results.sandbox import Sandbox
 
 FORMAT_VERSION = 1
 NUMBERS_FILE = "view.json"
@@ -25,16 +21,6 @@ class _Listed(msgspec.Struct):
     """The part of `view.json` that says which files were written."""
 
     tables: list[str] = []
-
-
-def find_experiment(sandbox: Sandbox, manifest: Manifest | None, exp_dir: str | None) -> Path | None:
-    """The folder of the sandbox's experiment, if it is on this machine. The two may have been moved together."""
-    if exp_dir:
-        return details_file(exp_dir).parent
-    places = [sandbox.root.parent] if sandbox.root.name == "sandbox" else []
-    if manifest and manifest.experiment_dir:
-        places.append(Path(manifest.experiment_dir))
-    return next((place for place in places if os.path.isfile(place / DETAILS_FILE)), None)
 
 
 def experiment_views(exp_dir: str | Path) -> dict[str, Path]:

@@ -1,6 +1,7 @@
 """Builds every view of a report again, so that none shows other numbers than the standard tables."""
 
 import contextlib
+import os
 from collections.abc import Collection
 from pathlib import Path
 
@@ -8,6 +9,7 @@ import msgspec
 
 from pytest_plannerbench.common.errors import UserError
 from pytest_plannerbench.common.files import write_atomically
+from pytest_plannerbench.experiment.loading import DETAILS_FILE, details_file
 from pytest_plannerbench.reporting.drawings.folder import update_figures
 from pytest_plannerbench.reporting.evaluation import Evaluation
 from pytest_plannerbench.reporting.output import remove_files
@@ -16,10 +18,10 @@ from pytest_plannerbench.reporting.views.places import (
     COPY_FILE,
     OWNED_FILE,
     experiment_views,
-    find_experiment,
     kept_views,
     written_files,
 )
+from pytest_plannerbench.results.manifest import Manifest
 from pytest_plannerbench.results.sandbox import Sandbox
 
 
@@ -70,6 +72,16 @@ def refresh_views(
         if name in own:
             write_atomically(folder / name / OWNED_FILE, "")
     return refreshed
+
+
+def find_experiment(sandbox: Sandbox, manifest: Manifest | None, exp_dir: str | None) -> Path | None:
+    """The folder of the sandbox's experiment, if it is on this machine. The two may have been moved together."""
+    if exp_dir:
+        return details_file(exp_dir).parent
+    places = [sandbox.root.parent] if sandbox.root.name == "sandbox" else []
+    if manifest and manifest.experiment_dir:
+        places += [Path(manifest.experiment_dir), sandbox.root.parent]
+    return next((place for place in places if os.path.isfile(place / DETAILS_FILE)), None)
 
 
 def _remove(folder: Path, *also: str) -> None:

@@ -160,3 +160,10 @@ def test_the_counts_of_a_view_lead_to_their_runs_though_it_groups_and_chooses_do
     page.back()
     # No filter lists all tasks but one.
     assert "5" not in page.texts("#screen a")
+
+
+def test_an_unsolved_run_s_time_is_on_the_clock_of_the_limit(page, tmp_path):
+    sweep = Sweep(tmp_path / "on-cpu", timelimit=4.0, clock="cpu")
+    sweep.add("A", "d/p", "TIMEOUT", seconds=8)
+    page.open_report(sweep, "#run/A/s:d:p")
+    assert page.texts(".verdict")[0].startswith("TIMEOUT after 4 s")

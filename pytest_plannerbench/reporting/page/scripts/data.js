@@ -114,9 +114,11 @@ function firstAttribute(...names) {
   return names.filter((name) => attributes.has(name)).slice(0, 1);
 }
 
-// How long a run went on, whether or not it found a plan.
+// How long a run went on, whether or not it found a plan. It is on the clock that the limit used, if that is known.
 function secondsSpent(row) {
-  return attributes.get("total_seconds")?.of(row) ?? attributes.get("cpu_seconds")?.of(row) ?? null;
+  const wall = attributes.get("total_seconds")?.of(row) ?? null;
+  const cpu = attributes.get("cpu_seconds")?.of(row) ?? null;
+  return report.onCpuClock ? cpu ?? wall : wall ?? cpu;
 }
 
 // "lower", "higher", or null where neither is better.
