@@ -30,7 +30,7 @@ def caveats(evaluation: Evaluation, names: Mapping[str, str] | None = None) -> l
         _limits(finished, names),
         _rescoring(evaluation.at_time_limit),
         _reuse(finished),
-        _repetitions(evaluation.repetitions),
+        _repetitions(evaluation),
         _faulty_repetitions(evaluation, names),
         disturbance(evaluation),
         None if evaluation.same_tasks else "The planners attempted different tasks, so their totals are no ranking.",
@@ -124,9 +124,12 @@ def _reuse(runs: list[Row]) -> str | None:
     return f"{count} result(s) were reused from runs under other limits." if count else None
 
 
-def _repetitions(count: int) -> str:
-    if count == 1:
+def _repetitions(evaluation: Evaluation) -> str:
+    most = evaluation.repetitions
+    if most == 1:
         return "Each pair had a single run, so the spread of its time is unknown."
+    fewest = min((len(pair.runs) or 1 for pair in evaluation.pairs), default=most)
+    count = str(most) if fewest == most else f"{fewest} to {most}"
     return f"Each pair had {count} runs. It is solved if most are; its time and cost are medians of the solved runs."
 
 

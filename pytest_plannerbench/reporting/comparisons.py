@@ -57,11 +57,14 @@ class MeanCoverage(Numbers, frozen=True):
     """How many tasks a planner solved, taking each repetition as a sweep of its own."""
 
     mean: float
-    standard_deviation: float
+    # None unless all of the planner's pairs have equally many runs, and more than one.
+    standard_deviation: float | None
     per_repetition: list[int]
 
     @property
     def text(self) -> str:
+        if self.standard_deviation is None:
+            return f"{self.mean:.2f}"
         return f"{self.mean:.2f} \N{PLUS-MINUS SIGN} {self.standard_deviation:.2f}"
 
 
@@ -143,14 +146,19 @@ def spread(pairs: Iterable[Row]) -> Spread:
 
 
 def mean_coverage(pairs: Iterable[Row]) -> MeanCoverage:
-    """The mean and the sample standard deviation of the coverage of the first runs, the second runs, and so on."""
+    """The mean and the sample standard deviation of the coverage of the first runs, the second runs, and so on.
+
+    Imported pairs may differ in their numbers of runs. Each then adds the share of its runs that are solved.
+    """
+    runs_of = [pair.runs or (pair,) for pair in pairs]
     solved: Counter[int] = Counter()
-    for pair in pairs:
-        for run in pair.runs or (pair,):
+    for runs in runs_of:
+        for run in runs:
             solved[run.repetition] += run.solved
     counts = [solved[repetition] for repetition in sorted(solved)]
-    if len(counts) < 2:
-        return MeanCoverage(sum(counts), 0.0, counts)
+    if len(counts) < 2 or any(len(runs) < len(counts) for runs in runs_of):
+        shares = [statistics.fmean(run.solved for run in runs) for runs in runs_of]
+        return MeanCoverage(math.fsum(shares), None, counts)
     return MeanCoverage(statistics.fmean(counts), statistics.stdev(counts), counts)
 
 

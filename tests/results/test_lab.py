@@ -373,3 +373,12 @@ def test_lab_s_time_of_planners_in_turn_includes_the_earlier_turns(imports, tmp_
     values = write_view(load_rows(imports.sandbox.root), view, tmp_path / "view")["values"]
     assert values["total_time"]["both"]["total"] == 13
     assert values["search_time"]["both"]["total"] == 3
+
+
+def test_one_repeated_run_does_not_halve_the_mean_coverage(imports):
+    imports([solved("p1.pddl"), solved("p2.pddl"), solved("p3.pddl"), lab_run("p3.pddl", coverage=0)])
+    assert main(["analyze", "--sandbox-dir", str(imports.sandbox.root)]) == 0
+    summary = json.loads((imports.sandbox.analysis_dir / "summary.json").read_text())
+    assert summary["planners"]["lama"]["mean-coverage"]["mean"] == 2.5
+    assert summary["planners"]["lama"]["mean-coverage"]["standard-deviation"] is None
+    assert any(caveat.startswith("Each pair had 1 to 2 runs.") for caveat in summary["caveats"])

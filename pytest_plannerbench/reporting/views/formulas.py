@@ -118,7 +118,8 @@ class Formula:
     """A checked formula. `names` are the columns that it reads, and `place` is where a message says that it stands."""
 
     def __init__(self, text: str, place: str) -> None:
-        self.text = " ".join(text.split("\n")).strip()
+        # Python takes no line break here, nor the unbreakable space of a formula that was copied from a page.
+        self.text = text.replace("\n", " ").replace("\N{NO-BREAK SPACE}", " ").strip()
         self.place = place
         self._tree = self._parse()
         self._check(self._tree, depth=0)

@@ -231,3 +231,8 @@ def test_a_table_says_what_better_and_best_mean_for_an_attribute_without_a_bette
     text = sweep.read("report/paper/t.md")
     assert "For nodes, with no better end, better counts the higher values" in text
     assert "the value of its fastest member" in text
+
+
+@pytest.mark.usefixtures("counted")
+def test_a_formula_may_have_line_breaks_and_unbreakable_spaces(build):
+    assert totals(build, "twice", {"formula": "node_count\N{NO-BREAK SPACE}*\n2"}) == {"A": 2016, "B": 4032}
