@@ -5,7 +5,6 @@ from collections import Counter
 from pytest_plannerbench.results.result import Result
 from pytest_plannerbench.running.reading.stored import OtherTask
 
-
 SAME_STATUS = "with the same status"
 
 
