@@ -54,6 +54,8 @@ class Scope(Struct, frozen=True):
     continuous: bool = False  # Whether `#t` may stand here.
     # The hybrid features that were met. All scopes of one file share this list.
     features: list[str] = []
+    # The fluents that have been read with these variables, by their words. A large goal repeats a few many times.
+    fluents: dict[tuple[str, ...], m.Fluent] = {}
 
     def deeper(self, form: Form) -> Scope:
         """The scope one operator further in."""
@@ -76,7 +78,7 @@ class Scope(Struct, frozen=True):
             while variables[name] in self.reserved:
                 variables[name] += "?"
             declared.append(m.Parameter(variables[name], types))
-        return tuple(declared), replace(self, variables=variables)
+        return tuple(declared), replace(self, variables=variables, fluents={})
 
     def quantify(self, form: Form | str, within: Form) -> tuple[tuple[m.Parameter, ...], Scope]:
         """As `bind`, for the variables of a quantifier."""
@@ -111,13 +113,16 @@ def merged(form: Form) -> list[tuple[Form | str, Form]]:
     operator = form[0]
     may_be_empty = operator in ("and", "or")
     found = []
-    pending = [(item, form) for item in reversed(form[1:])]
-    while pending:
-        item, within = pending.pop()
-        if item and item[0] == operator and isinstance(item, list) and (len(item) > 1 or may_be_empty):
-            pending += [(part, item) for part in reversed(item[1:])]
-        else:
+    unfinished = [(iter(form[1:]), form)]
+    while unfinished:
+        items, within = unfinished[-1]
+        for item in items:
+            if item and item[0] == operator and isinstance(item, list) and (len(item) > 1 or may_be_empty):
+                unfinished.append((iter(item[1:]), item))
+                break
             found.append((item, within))
+        else:
+            unfinished.pop()
     return found
 
 
@@ -266,9 +271,18 @@ def expression(item: Form | str, within: Form, scope: Scope) -> m.Expression:
     """A numeric expression."""
     if isinstance(item, str):
         return _word_expression(item, within, scope)
+    try:
+        known = scope.fluents.get(tuple(item))
+    except TypeError:
+        # It holds a form, which cannot be hashed, so it is no fluent.
+        known = None
+    if known is not None:
+        return known
     keyword = keyword_of(item)
     if keyword in scope.functions and keyword != "total-time":
-        return m.Fluent(keyword, scope.terms(item))
+        found = m.Fluent(keyword, scope.terms(item))
+        scope.fluents[tuple(item)] = found
+        return found
     if keyword in ("+", "*", "-", "/"):
         if len(item) == 1 or (keyword == "/" and len(item) == 2):
             raise expected(f"({keyword} VALUE VALUE)", item, within)

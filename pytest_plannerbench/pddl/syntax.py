@@ -111,13 +111,15 @@ def _nest(text: str, top: Form) -> None:
             if len(enclosing) >= MAX_NESTING:
                 raise FormError(form, f"parentheses are nested more than {MAX_NESTING:,} deep, which is the limit")
         elif rest and not rest.isspace():
-            words, *after_each_close = rest.split(")")
-            current += words.split()
+            words, *after_each_close = rest.rstrip().split(")")
+            if words:
+                current += words.split()
             for words in after_each_close:
                 if not enclosing:
                     raise FormError(form, "expected the end of the file, found a ')' that closes nothing")
                 current = enclosing.pop()
-                current += words.split()
+                if words:
+                    current += words.split()
     if enclosing:
         culprit = _unclosed(enclosing, current)
         raise FormError(culprit, f"expected a ')' to close '{excerpt(culprit[:2], 1)[:-1]}', found the end of the file")

@@ -78,6 +78,26 @@ class Compiler:
         """
         return _TESTS[type(condition)](self, condition, wanted)
 
+    def holds_now(self, condition: m.Condition, wanted: bool = True) -> bool:
+        """Whether a condition without free variables comes out as wanted.
+
+        This is `test` for a single use: it compiles only the parts that it reaches, and keeps none of them.
+        """
+        if type(condition) is m.Atom and condition.predicate not in self.state.domain.derived:
+            return ((condition.predicate, *condition.args) in self.state.facts) is wanted
+        if type(condition) is m.Not:
+            return self.holds_now(condition.body, not wanted)
+        if type(condition) is m.And or type(condition) is m.Or:
+            # A false part decides an `and`, and a true part an `or`.
+            deciding = type(condition) is m.Or
+            for part in condition.parts:
+                if self.holds_now(part, deciding):
+                    return deciding == wanted
+            return deciding != wanted
+        test = _TESTS[type(condition)](self, condition, wanted)
+        # A quantifier sets its variables before it reads them, so the template can serve without a copy.
+        return test(self._template)
+
     def _atom(self, atom: m.Atom, wanted: bool) -> Test:
         fact = self.fact(atom.predicate, atom.args)
         if atom.predicate in self.state.domain.derived:
@@ -178,6 +198,9 @@ class Compiler:
             return lambda env: -first(env)
         operate = OPERATIONS[operator]
         bound = precision.bound
+        if len(others) == 1:
+            second = others[0]
+            return lambda env: bound(operate(first(env), second(env)))
 
         def value(env: Env) -> m.Number:
             result = first(env)

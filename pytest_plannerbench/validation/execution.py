@@ -11,7 +11,7 @@ from pytest_plannerbench.validation.explanation import show, values_in, why_not
 from pytest_plannerbench.validation.footprints import Footprints, written
 from pytest_plannerbench.validation.interference import Interference
 from pytest_plannerbench.validation.intervals import Intervals
-from pytest_plannerbench.validation.schemas import Requirement, Snap
+from pytest_plannerbench.validation.schemas import Preferences, Snap
 from pytest_plannerbench.validation.state import Changes, State
 from pytest_plannerbench.validation.timeline import Timeline
 from pytest_plannerbench.validation.trajectory import Trajectory
@@ -79,7 +79,7 @@ class Execution:
                 reason = why_not(self.state, requirement.hard, schema.binding(call.env))
                 raise Invalid(f"its {snap.label} {reason}", "precondition")
             if requirement.preferences:
-                self.count_violations(requirement, call.env)
+                self.count_violations(requirement.preferences, call.env)
             if snap is schema.start:
                 changes = call.start_changes or self._work_out(use, snap)
                 if schema.is_watched and not call.invariant_is_settled:
@@ -149,8 +149,8 @@ class Execution:
         if self._trajectory:
             self.violations.update(self._trajectory.finish())
 
-    def count_violations(self, requirement: Requirement, env: Env) -> None:
-        for name, _, violations in requirement.preferences:
+    def count_violations(self, preferences: Preferences, env: Env) -> None:
+        for name, _, violations in preferences:
             self.violations[name] += sum(1 for _ in violations(env))
 
 

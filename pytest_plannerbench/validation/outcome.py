@@ -13,7 +13,7 @@ from pytest_plannerbench.validation.derivation import Derivation
 from pytest_plannerbench.validation.evaluation import Compiler
 from pytest_plannerbench.validation.execution import Execution
 from pytest_plannerbench.validation.explanation import why_not
-from pytest_plannerbench.validation.schemas import Requirement
+from pytest_plannerbench.validation.schemas import compile_preferences, without_preferences
 from pytest_plannerbench.validation.state import State
 from pytest_plannerbench.validation.timeline import Timeline
 from pytest_plannerbench.validation.uses import plan_uses
@@ -79,24 +79,24 @@ def conclude(execution: Execution, total_time: m.Number, temporal: bool) -> Outc
 def _check_goal(execution: Execution) -> None:
     state = execution.state
     compiler = Compiler(state)
-    goal = Requirement(compiler, state.problem.goal)
-    env = compiler.environment()
+    goal = state.problem.goal
+    preferences = compile_preferences(compiler, goal)
+    hard = without_preferences(goal) if preferences else goal
     try:
-        if goal.holds(env):
-            execution.count_violations(goal, env)
+        if compiler.holds_now(hard):
+            execution.count_violations(preferences, compiler.environment())
             return
     except Invalid as error:
         raise error.after("the goal", "goal") from None
-    reasons = [_unmet(state, part) for part in m.conjuncts(goal.hard)]
+    reasons = [_unmet(state, part) for part in m.conjuncts(hard)]
     unmet = [reason for reason in reasons if reason]
     raise Invalid(f"the goal is not met: {first_few(unmet, _MAX_GOALS_SHOWN, '; ')}", "goal", "goal")
 
 
 def _unmet(state: State, goal: m.Condition) -> str:
     """Why this part of the goal does not hold, or nothing."""
-    compiler = Compiler(state)
     try:
-        return "" if compiler.test(goal)(compiler.environment()) else why_not(state, goal, {})
+        return "" if Compiler(state).holds_now(goal) else why_not(state, goal, {})
     except Invalid as error:
         return f"it {error}"
 

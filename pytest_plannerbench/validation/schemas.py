@@ -13,6 +13,8 @@ from pytest_plannerbench.validation.state import Changes, State
 from pytest_plannerbench.validation.verdict import CannotJudge, Invalid
 
 Variables = tuple[m.Parameter, ...]
+# Each preference's name, the variables around it, and a search for the bindings that violate it.
+Preferences = list[tuple[str, Variables, Search]]
 
 
 def quantified_parts(condition: m.Condition, variables: Variables = ()) -> Iterator[tuple[Variables, m.Condition]]:
@@ -34,16 +36,20 @@ def without_preferences(condition: m.Condition) -> m.Condition:
     return m.TRUE if isinstance(condition, m.Preference) else condition
 
 
+def compile_preferences(compiler: Compiler, condition: m.Condition) -> Preferences:
+    preferences = []
+    for variables, part in quantified_parts(condition):
+        if type(part) is m.Preference:
+            violations = compiler.search(variables, signed_conjuncts(part.body, False))
+            preferences.append((part.name, variables, violations))
+    return preferences
+
+
 class Requirement:
     """A condition: the part that must hold, and the preferences whose violations are counted."""
 
     def __init__(self, compiler: Compiler, condition: m.Condition) -> None:
-        # Each preference's name, the variables around it, and a search for the bindings that violate it.
-        self.preferences: list[tuple[str, Variables, Search]] = []
-        for variables, part in quantified_parts(condition):
-            if type(part) is m.Preference:
-                violations = compiler.search(variables, signed_conjuncts(part.body, False))
-                self.preferences.append((part.name, variables, violations))
+        self.preferences = compile_preferences(compiler, condition)
         self.condition = condition
         self.hard = without_preferences(condition) if self.preferences else condition
         self.holds = compiler.test(self.hard)

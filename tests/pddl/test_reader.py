@@ -168,3 +168,13 @@ def test_a_word_processors_dash_is_not_taken_for_an_object():
     domain = parse_domain("(define (domain d) (:types book))")
     with pytest.raises(PddlError, match="expected a plain '-' before a type"):
         parse_problem("(define (problem p) (:domain d) (:objects atlas \N{EN DASH} book) (:goal (and)))", domain)
+
+
+def test_a_repeated_fluent_follows_a_variable_that_is_declared_again():
+    domain = parse_domain("(define (domain d) (:functions (f ?x)))")
+    goal = "(exists (?x) (and (> (f ?x) 0) (exists (?x) (> (f ?x) 0))))"
+    problem = parse_problem(f"(define (problem p) (:domain d) (:goal {goal}))", domain)
+    outer, inner = problem.goal.body.parts
+    assert outer.left.args == ("?x",)
+    assert inner.body.left.args == (inner.variables[0].name,)
+    assert inner.body.left != outer.left
