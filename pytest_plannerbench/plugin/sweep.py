@@ -202,7 +202,7 @@ class Sweep(Study):
             if first.same_build_as(stamp_of(planner)):
                 return None
         except UserError as error:
-            return f"a file that {planner.tag} names has gone during the sweep: {error}"
+            return f"a file that {planner.tag} names changed during the sweep: {error}"
         if first.is_untouched():
             files = first_few(first.changed_data_files(), 3) or "a file"
             return (

@@ -67,30 +67,30 @@ class Solver:
 
     def fingerprint(self, task: Task) -> Fingerprint:
         """That of a run on this task, were it started now."""
-        self._look_at_program()
+        self._look_at_program(_REBUILD_SECONDS)
         stamp = self._stamp
         return replace(self.reading.fingerprint, program=stamp.program, code=stamp.code, task=task_digest(task))
 
-    def _look_at_program(self) -> bool:
+    def _look_at_program(self, patience: float) -> bool:
         """Take a new stamp if a file of the program has been written, and say whether it is another build."""
         # A stamp that was taken in the middle of a build may lack files, so after one change none is trusted.
         if not self._was_touched and self._stamp.is_untouched():
             return False
         self._was_touched = True
-        before, self._stamp = self._stamp, self._new_stamp()
+        before, self._stamp = self._stamp, self._new_stamp(patience)
         if self._stamp.same_build_as(before):
             return False
         self._has_old_helpers = True
         return True
 
-    def _new_stamp(self) -> ProgramStamp:
-        """The program's stamp. A build removes it for a moment, so it is waited for a little."""
-        deadline = time.monotonic() + _REBUILD_SECONDS
+    def _new_stamp(self, patience: float) -> ProgramStamp:
+        """The program's stamp. A build removes it for a moment, so it is waited for this many seconds."""
+        deadline = time.monotonic() + patience
         while True:
             try:
                 return stamp_of(self.reading.planner)
             except UserError as error:
-                if time.monotonic() > deadline:
+                if time.monotonic() >= deadline:
                     raise UserError(f"{error} It was there at the start; --skip-existing goes on from here.") from error
             time.sleep(0.2)
 
@@ -176,15 +176,15 @@ class Solver:
             write_result(paths.marker, result)
             abandon(paths)
             return result
-        if self._was_rebuilt():
-            result = _of_no_build(result)
-        return store_run(result, run.files, paths, report.traceback or traceback)
+        return store_run(self._after_look_at_program(result), run.files, paths, report.traceback or traceback)
 
-    def _was_rebuilt(self) -> bool:
+    def _after_look_at_program(self, result: Result) -> Result:
+        """The result, disturbed if its program is no longer the one that it began with."""
         try:
-            return self._look_at_program()
-        except UserError:  # its program is gone, as in the middle of a build
-            return True
+            return _of_no_build(result) if self._look_at_program(patience=0) else result
+        except UserError:
+            # There is no other build yet that it could have run.
+            return replace(result, run=replace(result.run, disturbed="its program was removed while it ran"))
 
 
 def _on_changed_task(result: Result, record: RunRecord, reason: str) -> Result:

@@ -96,7 +96,7 @@ def test_a_sample_stays_one_until_the_parts_complete_it(bench):
     bench.add_planner("b")
     bench.generate("--sandbox-dir=rest")
     bench.generate("--sandbox-dir=sample", "--max-instances=1")
-    sample = {"planners": ["a", "b"], "tasks": 1, "out-of": 2, "outcome": "a solves more"}
+    sample = {"planners": ["a", "b"], "tasks": 1, "out-of": 2, "decided": True}
     edit(bench.root / "sample/tasks.json", None, sample=sample)
     bench.cli("merge", "sample", "--into", "whole")
     assert read_manifest("whole/tasks.json").sample.tasks == 1
