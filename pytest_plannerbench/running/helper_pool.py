@@ -3,7 +3,7 @@
 import atexit
 import os
 import threading
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 
 from pytest_plannerbench.results.verdict import PlanVerdict
@@ -62,19 +62,24 @@ class HelperPool:
                 return start_up
         return list(self._for_engines)[-1]
 
-    def validate(self, request: Request) -> PlanVerdict:
-        """Ask the validator's process, and again if it dies: a stray signal must not cost a pair its verdict."""
+    def validate(self, request: Request, meanwhile: Callable[[], None] | None = None) -> PlanVerdict:
+        """Ask the validator's process, and again if it dies: a stray signal must not cost a pair its verdict.
+
+        `meanwhile` is called while the validator works.
+        """
         with suppress(HelperDied):
-            return self._validate_once(request)
+            return self._validate_once(request, meanwhile)
         try:
-            return self._validate_once(request)
+            return self._validate_once(request, meanwhile)
         except HelperDied as death:
             return PlanVerdict(None, "the validator's process died twice", traceback=str(death) or None)
 
-    def _validate_once(self, request: Request) -> PlanVerdict:
+    def _validate_once(self, request: Request, meanwhile: Callable[[], None] | None) -> PlanVerdict:
         validator = self._helper(_VALIDATOR)
         try:
             validator.send(request)
+            if meanwhile:
+                meanwhile()
             verdict: PlanVerdict = validator.receive(request.seconds, self.lifeline)
         except BaseException:
             validator.close(kill=True)

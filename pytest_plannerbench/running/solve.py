@@ -3,6 +3,7 @@
 import os
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -31,7 +32,7 @@ from pytest_plannerbench.running.reading.reading import Reading
 from pytest_plannerbench.running.recording import run_record, with_measurements
 from pytest_plannerbench.running.run_paths import make_folders, new_run_paths
 from pytest_plannerbench.running.storing import store_run
-from pytest_plannerbench.running.supervisor.leftovers import abandon, release
+from pytest_plannerbench.running.supervisor.leftovers import abandon, release, remove_folders
 from pytest_plannerbench.running.supervisor.protocol import RunMeasurement, RunPaths
 from pytest_plannerbench.running.task_guard import TaskText, change_of, keep_if_changed
 
@@ -170,7 +171,9 @@ class Solver:
             result = _on_changed_task(result, record, task_change)
         else:
             claim = self.reading.claim(result, output_end)
-            result, traceback = self.reading.validated(result, record, claim, run.pair.task)
+            result, traceback = self.reading.validated(
+                result, record, claim, run.pair.task, partial(remove_folders, paths)
+            )
         result = self.reading.with_last_words(result, output_end)
         if result.status is Status.KILLED:
             write_result(paths.marker, result)

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from pytest_plannerbench.common.errors import UserError
 from pytest_plannerbench.results.verdict import PlanVerdict
+from pytest_plannerbench.running.digests import FileVersion, file_version
 from pytest_plannerbench.running.supervisor.kernel import die_with_parent
 from pytest_plannerbench.running.supervisor.protocol import receive, send
 
@@ -60,6 +61,7 @@ def _within_budget(request: Request) -> PlanVerdict:
             resource.setrlimit(resource.RLIMIT_DATA, before)
     except MemoryError:
         _read_task.cache_clear()
+        _read_domain.cache_clear()
         return PlanVerdict(None, f"validation needs more than {request.memory_mb} MB (cfgs.validation-memorylimit)")
     except UserError as error:
         return PlanVerdict(None, str(error), fault="task")
@@ -92,7 +94,15 @@ def _validate(request: Request) -> PlanVerdict:
 @lru_cache(maxsize=1)
 def _read_task(domain_file: str, problem_file: str, _digest: str) -> tuple["Domain", "Problem"]:
     """The parsed task. The last one is kept, since an anytime planner has many plans for it."""
-    from pytest_plannerbench.pddl import read_domain, read_problem
+    from pytest_plannerbench.pddl import read_problem
 
-    domain = read_domain(domain_file)
+    domain = _read_domain(domain_file, file_version(domain_file) if os.path.exists(domain_file) else None)
     return domain, read_problem(problem_file, domain)
+
+
+@lru_cache(maxsize=1)
+def _read_domain(path: str, _version: FileVersion | None) -> "Domain":
+    """The parsed domain. The last one is kept, since the next task is likely to have it too."""
+    from pytest_plannerbench.pddl import read_domain
+
+    return read_domain(path)

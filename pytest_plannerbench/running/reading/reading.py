@@ -1,7 +1,7 @@
 """One planner's reading, which is applied alike to a run that has just ended and to a stored one."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import cached_property
 
 from msgspec.structs import replace
@@ -106,13 +106,15 @@ class Reading:
             return limit_claim(result)
         return self.backend.read_claim(result, output_end)
 
-    def validated(self, result: Result, record: RunRecord, claim: Claim, task: Task) -> tuple[Result, str | None]:
+    def validated(
+        self, result: Result, record: RunRecord, claim: Claim, task: Task, meanwhile: Callable[[], None] | None = None
+    ) -> tuple[Result, str | None]:
         """The result with its status by the validator's verdicts, and the traceback if the validator itself failed."""
         if not self.settings.validate_plans:
             unvalidated = replace(result, timings=replace(result.timings, validate_seconds=None))
             return judged(unvalidated, record, claim, None), None
         assert result.fingerprint
-        validator = PlanValidator(task, result.fingerprint.task, self.settings)
+        validator = PlanValidator(task, result.fingerprint.task, self.settings, meanwhile)
         if not record.plans and self.may_blame_task(claim):
             fault = validator.task_fault()
             if fault:

@@ -1,7 +1,7 @@
 """Puts plans to the validator's process."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from pytest_plannerbench.experiment.details import Settings
 from pytest_plannerbench.experiment.task import Task
@@ -14,7 +14,11 @@ from pytest_plannerbench.running.validator_process import Request
 class PlanValidator:
     """The status rule's validator for one run. All its calls share the budget of `cfgs.validation-timelimit`."""
 
-    def __init__(self, task: Task, task_digest: str, settings: Settings) -> None:
+    def __init__(
+        self, task: Task, task_digest: str, settings: Settings, meanwhile: Callable[[], None] | None = None
+    ) -> None:
+        """`meanwhile` is other work, which is done while the first plan is validated."""
+        self._meanwhile = meanwhile
         self._task = task
         self._digest = task_digest
         self._settings = settings
@@ -49,9 +53,10 @@ class PlanValidator:
             memory_mb=settings.validation_memorylimit,
             time_step=settings.time_step,
         )
+        meanwhile, self._meanwhile = self._meanwhile, None
         began = time.monotonic()
         try:
-            verdict = helper_pool().validate(request)
+            verdict = helper_pool().validate(request, meanwhile)
         except TimeoutError:
             self.seconds = settings.validation_timelimit
             return self._out_of_time()
