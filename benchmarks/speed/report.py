@@ -1,6 +1,6 @@
 """Times `analyze` and `report --no-plots` on a large sandbox, against loading each result once with `json`.
 
-Exits 1 if the two commands together take over 3 times as long, or one of them needs over 500 MB.
+Exits 1 if the two commands together take over twice as long, or one of them needs over 500 MB.
 """
 
 import argparse
@@ -13,7 +13,7 @@ import time
 from pathlib import Path
 
 TESTS = Path(__file__).resolve().parents[2] / "tests"
-TARGET_RATIO = 3
+TARGET_RATIO = 2
 TARGET_MB = 500
 # A child starts with its parent's peak memory, so the sandbox is built in a process of its own.
 BUILD = """

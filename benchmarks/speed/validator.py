@@ -76,7 +76,7 @@ def write_task(folder: Path, kind: str, steps: int) -> list[str]:
     texts = {
         "domain.pddl": DOMAIN.format(requirements=requirements, predicates=predicates, rest=rest),
         "problem.pddl": f"(define (problem tour) (:domain ring) (:objects {stops} - stop)"
-        f" (:init (at s0) {ring} {values}) (:goal (seen s0)))",
+        f" (:init (at s0) {ring} {values}) (:goal (seen s1)))",
         "plan": "".join(line.format(route[n], route[n + 1], time=f"{n * 1.51:.2f}") for n in range(steps)),
     }
     for name, text in texts.items():
