@@ -12,12 +12,16 @@ from pytest_plannerbench.validation.hybrid.instances import Instance
 from pytest_plannerbench.validation.hybrid.simulation import Simulation
 from pytest_plannerbench.validation.hybrid.task import HybridTask
 from pytest_plannerbench.validation.hybrid.terms import Gap, decide
+from pytest_plannerbench.validation.uses import Use
 from pytest_plannerbench.validation.verdict import CannotJudge, Undecided
 
 _MAX_CROSSINGS = 100_000
 # So many crossings within so short a time count as infinitely many.
 _ZENO_CROSSINGS = 100
 _ZENO_TIME = Fraction(1, 10**6)
+# A few crossings within this time, and then an event loop, are Zeno behaviour that has become finer than floats are.
+_LAST_CROSSINGS = 3
+_LAST_CROSSINGS_TIME = Fraction(1, 10**4)
 _MAX_SWITCHES = 100
 _FLOWS_BETWEEN_COLLECTIONS = 200
 
@@ -78,11 +82,22 @@ class ContinuousSimulation(Simulation):
                 return False
         return True
 
-    def _count_crossing(self) -> None:
+    def fired_twice(self, use: Use) -> Undecided:
+        if self._crossed_lately(_LAST_CROSSINGS, _LAST_CROSSINGS_TIME):
+            return self._zeno()
+        return super().fired_twice(use)
+
+    def _crossed_lately(self, count: int, within: Fraction) -> bool:
         latest = self._latest_crossings
-        latest.append(self.now)
-        if len(latest) == _ZENO_CROSSINGS and self.now - latest[0] < _ZENO_TIME:
-            raise Undecided(f"Zeno behaviour: ever more happens in ever less time, towards time {self.clock()}")
+        return len(latest) >= count and self.now - latest[-count] < within
+
+    def _zeno(self) -> Undecided:
+        return Undecided(f"Zeno behaviour: ever more happens in ever less time, towards time {self.clock()}")
+
+    def _count_crossing(self) -> None:
+        self._latest_crossings.append(self.now)
+        if self._crossed_lately(_ZENO_CROSSINGS, _ZENO_TIME):
+            raise self._zeno()
         self._crossings += 1
         if self._crossings > _MAX_CROSSINGS:
             raise CannotJudge(f"more than {_MAX_CROSSINGS:,} crossings in one plan (by time {self.clock()})")

@@ -184,12 +184,16 @@ class Simulation(ABC):
             self._idle_event = self._idle_event or use.describe()
             return None
         if (source, use.step.args) in self._fired:
-            raise Undecided(
-                f"an event loop: {use.describe()} fires twice within one instant. "
-                "An event must make its own precondition false"
-            )
+            raise self.fired_twice(use)
         self._fired.add((source, use.step.args))
         return change
+
+    def fired_twice(self, use: Use) -> Undecided:
+        """The error for an event that fires again within one instant."""
+        return Undecided(
+            f"an event loop: {use.describe()} fires twice within one instant. "
+            "An event must make its own precondition false"
+        )
 
     def sign_now(self, gap: Gap) -> int | None:
         try:

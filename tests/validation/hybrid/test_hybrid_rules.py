@@ -167,6 +167,17 @@ def test_what_has_no_clear_meaning_is_named(wait, domain, named):
     assert named in verdict.reason
 
 
+@pytest.mark.parametrize(("bounce", "named"), [(0.1, "Zeno"), (0.3, "Zeno"), (0, "event loop")])
+def test_bounces_that_get_finer_than_floats_are_no_event_loop(wait, bounce, named):
+    domain = (
+        "(:process fall :effect (and (increase (x) (* #t (v))) (decrease (v) (* #t (+ 10 (v))))))"
+        f"(:event hit :precondition (and (<= (x) 0) (< (v) 0)) :effect (assign (v) (* -{bounce} (v))))"
+    )
+    verdict = wait(domain, 9, x=1, v=0)
+    assert verdict.valid is None
+    assert named in verdict.reason
+
+
 def test_an_event_that_stays_enabled_does_not_hide_a_failure(wait):
     assert (
         wait(RISE + "(:event e :precondition (> (x) 2) :effect (burst))", 9, goal="(not (burst))", x=0).valid is False
