@@ -1,5 +1,6 @@
 """The process that validates plans, so that a hard task costs a pair its verdict and never the session."""
 
+import importlib
 import math
 import os
 import resource
@@ -18,6 +19,9 @@ from pytest_plannerbench.running.supervisor.protocol import receive, send
 
 if TYPE_CHECKING:
     from pytest_plannerbench.pddl import Domain, Problem
+
+# What Python 3.11 says in place of a MemoryError when its stack of calls cannot grow.
+_NO_ROOM_FOR_A_CALL = "error return without exception set"
 
 
 class Request(NamedTuple):
@@ -41,6 +45,8 @@ def main(requests: int, replies: int) -> None:
     die_with_parent()
     # PDDL+ may load numpy, which would reserve memory for a thread on each core.
     os.environ["OPENBLAS_NUM_THREADS"] = "1"
+    # Before any limit applies, since an import that runs out of memory fails in all sorts of ways.
+    importlib.import_module("pytest_plannerbench.validation.judge")
     with suppress(EOFError, BrokenPipeError):
         while True:
             send(replies, _within_budget(receive(requests)))
@@ -57,6 +63,10 @@ def _within_budget(request: Request) -> PlanVerdict:
             resource.setrlimit(resource.RLIMIT_DATA, (limit, before[1]))
         try:
             return _validate(request)
+        except SystemError as error:
+            if str(error) != _NO_ROOM_FOR_A_CALL:
+                raise
+            raise MemoryError from error
         finally:
             resource.setrlimit(resource.RLIMIT_DATA, before)
     except MemoryError:
