@@ -23,13 +23,8 @@ HANGS = "daemon(); trace(); hang()"
 def sweep(bench, *options, processes=2):
     """Yields pytest's process and the planner's first, once the planner is under way."""
     before = len(bench.started())
-    with subprocess.Popen(
-        bench.pytest_command(*options),
-        cwd=bench.root,
-        env=bench.env,
-        stdout=subprocess.DEVNULL,
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
-    ) as session:
+    command = bench.pytest_command(*options)
+    with subprocess.Popen(command, cwd=bench.root, env=bench.env, stdout=subprocess.DEVNULL) as session:
         try:
             assert eventually(lambda: len(bench.started()) == before + processes)
             yield (

@@ -16,11 +16,10 @@ from pytest_plannerbench.experiment.planner import planner_from
 from pytest_plannerbench.running.builds import BuildFailed, built, built_at, resolved
 
 BUILD_IN_A_PROCESS = """
-import json, signal, sys
+import json, sys
 from pytest_plannerbench.experiment.details import Settings
 from pytest_plannerbench.experiment.planner import planner_from
 from pytest_plannerbench.running.builds import built
-signal.signal(signal.SIGINT, signal.default_int_handler)
 [planner] = built([planner_from(json.loads(sys.argv[1]), "p.json")], Settings(build_dir=sys.argv[2]))
 print(planner.source.directory)
 """
