@@ -176,12 +176,15 @@ class Resumer:
             result = under_limits(result, self._settings.limits)
         return result
 
-    def adopt(self, match: Match, pair: Pair, files: PairFiles, *, revalidate: bool = False) -> Result:
-        """Read the stored run and make it the pair's result. At every moment, some file holds it."""
+    def adopt(self, match: Match, pair: Pair, files: PairFiles) -> Result:
+        """Read the stored run and make it the pair's result."""
+        if self.is_replay(match, pair, files):
+            return match.stored.result
+        return self.store(match, self.read(match, pair), pair, files)
+
+    def store(self, match: Match, result: Result, pair: Pair, files: PairFiles) -> Result:
+        """Put what `read` gave in the pair's place. At every moment, some file holds the run."""
         stored = match.stored
-        if not revalidate and self.is_replay(match, pair, files):
-            return stored.result
-        result = self.read(match, pair, revalidate=revalidate)
         if result.status is Status.KILLED:
             return result
         is_whole = result.limits == stored.result.limits

@@ -2,9 +2,11 @@
 
 import json
 import shutil
+import subprocess
 
+import psutil
 import pytest
-from bench import ROOT, scripted
+from bench import ROOT, alive, eventually, scripted
 from msgspec.structs import replace
 
 from pytest_plannerbench.experiment.details import Settings
@@ -83,6 +85,33 @@ def test_two_planners_can_swap_their_tags(bench):
     assert column(bench, "plan_cost") == [4, 2]
     bench.pytest("--skip-existing")
     assert len(bench.started()) == 2
+
+
+def test_a_large_sandbox_loses_no_run_when_reading_it_again_is_killed(bench):
+    def add_planner(tag, number, **keys):
+        command = ["sh", "-c", f"echo n {number}; echo '(go hall study) (go study attic)' > $0", "{plan}"]
+        return bench.write(f"exp/planners/{tag}.json", {"command": command, **keys})
+
+    def started():
+        return {result["run"]["started"] for result in bench.results().values()}
+
+    bench.add_problems(300)
+    add_planner("kept", 1)
+    old = add_planner("old", 2)
+    bench.pytest()
+    before = started()
+    old.unlink()
+    add_planner("kept", 1, patterns={"n": r"^n (\d)"})
+    add_planner("renamed", 2, patterns={"n": r"^n (\d)"})
+    with subprocess.Popen(["plannerbench", "analyze", "--exp-dir", "exp"], cwd=bench.root, env=bench.env) as killed:
+        assert eventually((bench.sandbox / "results/renamed").exists)
+        workers = psutil.Process(killed.pid).children()
+        killed.kill()
+    assert eventually(lambda: not any(alive(worker.pid) for worker in workers))
+    analyze(bench)
+    assert column(bench, "planner") == ["kept"] * 300 + ["renamed"] * 300
+    assert column(bench, "n") == [1] * 300 + [2] * 300
+    assert started() == before
 
 
 def test_two_equal_planners_each_get_their_own_run(bench):

@@ -107,4 +107,6 @@ def _read(file: BinaryIO, start: int, end: int) -> str:
 
 
 def _text(content: bytes) -> str:
-    return content.decode(errors="replace").replace("\r\n", "\n")
+    text = content.decode(errors="replace")
+    # Looking for one character is many times quicker than looking for two.
+    return text.replace("\r\n", "\n") if "\r" in text else text

@@ -154,23 +154,24 @@ def _with_statistics(reading: Reading, result: Result, output: Output | None) ->
     if stored.shortened:
         return result, []
     digests = reading.pattern_digests
-    # A pattern that is as it was has its value from when the run ended, when the whole output was still there.
-    unchanged = {name for name in reading.patterns if stored.patterns.get(name) == digests.get(name)}
-    same_reader = stored.reader == reading.reader_digest
-    new = {name: pattern for name, pattern in reading.patterns.items() if not (same_reader and name in unchanged)}
+    changed = {name for name, _ in digests.items() ^ stored.patterns.items() if name in reading.patterns}
+    new = reading.patterns
+    if stored.reader == reading.reader_digest:
+        # A pattern that is as it was has its value from when the run ended, when the whole output was still there.
+        new = {name: new[name] for name in changed}
     found, uncertain = reading.statistics(output, new) if output else ({}, set(new))
+    values = dict(result.stats)
+    for name in changed | (new.keys() - uncertain):
+        values.pop(name, None)
+    values |= {name: value for name, value in found.items() if name not in uncertain}
     stats = dict(stored.engine.stats) if stored.engine else {}
-    for name in reading.patterns:
-        is_read = name in new and name not in uncertain
-        source = found if is_read else result.stats
-        if name in source and (is_read or name in unchanged):
-            stats[name] = source[name]
+    stats |= {name: values[name] for name in reading.patterns if name in values}
     earlier = stored.earlier_values
     if output is None or output.may_be_cut:
         earlier = earlier | {digest: result.stats.get(name) for name, digest in stored.patterns.items()}
     unknown = []
     # A preset's new pattern is not worth a new run.
-    for name in sorted((uncertain - unchanged) & digests.keys()):
+    for name in sorted(uncertain & changed & digests.keys()):
         if digests[name] not in earlier:
             unknown.append(name)
         elif earlier[digests[name]] is not None:

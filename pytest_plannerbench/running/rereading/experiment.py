@@ -1,6 +1,8 @@
 """Applies an experiment's present tags, patterns, messages and validation settings to its stored runs."""
 
+import time
 from functools import cached_property
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
@@ -11,7 +13,8 @@ from pytest_plannerbench.experiment.pair import Pair
 from pytest_plannerbench.experiment.planner import Planner
 from pytest_plannerbench.results import history
 from pytest_plannerbench.results.manifest import Manifest
-from pytest_plannerbench.results.sandbox import Sandbox
+from pytest_plannerbench.results.result import Result
+from pytest_plannerbench.results.sandbox import PairFiles, Sandbox
 from pytest_plannerbench.running.fingerprint import (
     planner_digest,
     run_digest,
@@ -24,10 +27,12 @@ from pytest_plannerbench.running.reading.stored import OtherTask
 from pytest_plannerbench.running.rereading.moved_tasks import any_exists, no_task_files
 from pytest_plannerbench.running.rereading.revalidation import with_validation_of
 from pytest_plannerbench.running.rereading.tally import Tally
-from pytest_plannerbench.running.resume import Resumer
+from pytest_plannerbench.running.resume import Match, Resumer
 
 _BATCH_SIZE = 500
 _MOST_PROCESSES = 8
+# How long a result may wait to be written. That bounds the memory, and the work that an interruption undoes.
+_BURST_SECONDS = 0.1
 
 
 def apply_experiment(sandbox: Sandbox, swept: Manifest, exp_dir: str, revalidate: bool) -> tuple[list[str], Manifest]:
@@ -43,6 +48,15 @@ def apply_experiment(sandbox: Sandbox, swept: Manifest, exp_dir: str, revalidate
     history.remember_planners(sandbox, swept)
     tally = _read_all(_Rereader(sandbox, manifest, revalidate))
     return [*tally.lines("Read"), *notes], manifest
+
+
+class _NewReading(NamedTuple):
+    """A result that is yet to be stored."""
+
+    match: Match
+    result: Result
+    pair: Pair
+    files: PairFiles
 
 
 class _Rereader:
@@ -67,32 +81,55 @@ class _Rereader:
         return Resumer(str(self._sandbox.root), self._manifest.planners, self._manifest.settings)
 
     def read(self, batch: int) -> Tally:
+        """Read one batch. Results that stay in their place are written in bursts, which is a fifth quicker."""
         tally = Tally()
+        waiting: list[_NewReading] = []
+        due = time.monotonic() + _BURST_SECONDS
         for pair in self.batches[batch]:
-            tag, task_id = pair.planner.tag, pair.task.task_id
-            files = self._sandbox.files(tag, task_id, pair.repetition)
-            expected = self._manifest.fingerprint(tag, task_id)
-            assert expected
-            match = self._resumer.find(pair, files, expected, disturbed=True)
-            if match is None:
+            new = self._read_pair(pair, tally)
+            if new is None:
                 continue
-            try:
-                result = self._resumer.adopt(match, pair, files, revalidate=self._revalidate)
-            except OtherTask as why:
-                tally.skip(match.stored.path, why)
-                continue
-            if result is not match.stored.result:
-                tally.count(match.stored.result, result)
-            if result.record and result.record.lacks:
-                tally.lacking[f"{tag}: {result.record.lacks}"] += 1
+            waiting.append(new)
+            # A run that moves changes what the next pair finds.
+            if new.match.stored.path != new.files.result or time.monotonic() >= due:
+                self._store(waiting)
+                waiting = []
+                due = time.monotonic() + _BURST_SECONDS
+        self._store(waiting)
         return tally
+
+    def _read_pair(self, pair: Pair, tally: Tally) -> _NewReading | None:
+        """The pair's new result, or None if it has no run or keeps the result that it has."""
+        tag, task_id = pair.planner.tag, pair.task.task_id
+        files = self._sandbox.files(tag, task_id, pair.repetition)
+        expected = self._manifest.fingerprint(tag, task_id)
+        assert expected
+        match = self._resumer.find(pair, files, expected, disturbed=True)
+        if match is None:
+            return None
+        if not self._revalidate and self._resumer.is_replay(match, pair, files):
+            tally.note_lack(match.stored.result)
+            return None
+        try:
+            result = self._resumer.read(match, pair, revalidate=self._revalidate)
+        except OtherTask as why:
+            tally.skip(match.stored.path, why)
+            return None
+        tally.count(match.stored.result, result)
+        tally.note_lack(result)
+        return _NewReading(match, result, pair, files)
+
+    def _store(self, readings: list[_NewReading]) -> None:
+        for new in readings:
+            self._resumer.store(new.match, new.result, new.pair, new.files)
 
 
 def _read_all(rereader: _Rereader) -> Tally:
-    """Most of the time goes into writing the results again, which several processes do at once."""
+    """Read every batch. A process waits for the disk for much of its time, so each core gets two."""
     total = Tally()
     batches = range(len(rereader.batches))
-    for tally in in_processes(rereader.read, batches, min(usable_cores(), _MOST_PROCESSES), "reading runs again"):
+    processes = min(2 * usable_cores(), _MOST_PROCESSES)
+    for tally in in_processes(rereader.read, batches, processes, "reading runs again"):
         total.add(tally)
     return total
 

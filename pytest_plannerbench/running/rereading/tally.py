@@ -21,6 +21,11 @@ class Tally:
     def count(self, before: Result, after: Result) -> None:
         self.changes[SAME_STATUS if after.status is before.status else f"from {before.status} to {after.status}"] += 1
 
+    def note_lack(self, result: Result) -> None:
+        """Count the result if its log could not tell all that the reading asks."""
+        if result.record and result.record.lacks:
+            self.lacking[f"{result.planner.tag}: {result.record.lacks}"] += 1
+
     def skip(self, path: str, why: OtherTask) -> None:
         self.skipped.setdefault(str(why), []).append(path)
         self.lacks_tasks |= why.files_are_gone
