@@ -5,11 +5,12 @@ remarks. Whether what is left is a step, the plan reader says.
 """
 
 import re
-from collections.abc import Collection
 from dataclasses import dataclass, field
 from enum import Enum, auto
 
-from pytest_plannerbench.pddl import Domain, PddlError, Problem
+from pytest_plannerbench.modelling.json_answers import is_unread_step, spelled_lines
+from pytest_plannerbench.modelling.vocabulary import Vocabulary, names_an_action
+from pytest_plannerbench.pddl import PddlError
 from pytest_plannerbench.pddl.numbers import NUMBER
 from pytest_plannerbench.pddl.plans import Step, parse_plan, read_plan
 from pytest_plannerbench.pddl.plans.grammar import PLAN_END
@@ -20,6 +21,10 @@ _DECORATION = re.compile(
     r"```(?:pddl|lisp|text|plaintext)\b|\\n(?=\s*+\()"
     r"|\*\*|[*_](?=\()|(?<=\))[*_]|[`\"|$\\“”\ufeff\u200b]|</?\w++>|[\[(]plan(?:[ _](?:start|end))?[\])]"
 )
+# A row 0 gives the initial state.
+_ROW_NUMBER = re.compile(r"^\s*+\|[\s*]*+([1-9]\d*+)[\s*.]*+\|")
+_CELL_AFTER_A_STEP = re.compile(r"\)[\s`*]*+\|(?=[\s`*]*+\()")
+_QUOTED_NAME = re.compile(r"'([\w-]++)'")
 _BULLET = re.compile(r"(?:[-*+•>–]|[a-z][.)]|\d++(?:\.\d++)++\.?)\s++")  # noqa: RUF001
 _NUMBER = re.compile(
     r"(?:#++\s*+)?(?:(?:step|action|phase|part|stage)\s*+(\d{1,9}+)(?!\.\d)\s*+[-.):—]?"
@@ -43,14 +48,7 @@ _CALL = re.compile(r"(?<![\w-])([^\W\d][\w-]*+)\(([^()]*+)\)")
 _NAME = re.compile(r"\w[\w.-]*+")
 _COMMENT = re.compile(r";|//|#")
 _WORD = re.compile(r"\w")
-# A parenthesis is an aside if it starts with one of the first words, or has one of the second.
-_OPENS_AN_ASIDE = re.compile(
-    r"i|we|its|the|this|that|these|no|not|now|of|or|and|so|as|if|for|by|with|to|from|onto|since|because|see|note"
-    r"|assuming|already|also|only|again|steps?|optimal|e\.g\.|i\.e\.|\d++"
-)
-_WITHIN_AN_ASIDE = re.compile(r"is|are|was|be|has|have|can|will|it|which|each")
 _PART_OF_A_PROBLEM = re.compile(r"\(\s*+(?::goal|:init|:objects|and)(?![\w-])")
-_PDDL_WORDS = ("and", "not", "or", "domain", "problem")
 
 
 class Kind(Enum):
@@ -74,40 +72,14 @@ class Kind(Enum):
 IN_A_LIST = (Kind.STEPS, Kind.DAMAGED)
 
 
-@dataclass(frozen=True)
-class Vocabulary:
-    """The names of a task. They tell steps from facts and from English."""
-
-    actions: Collection[str]
-    predicates: Collection[str]
-    objects: Collection[str]
-
-    @classmethod
-    def of(cls, domain: Domain, problem: Problem) -> "Vocabulary":
-        predicates = {*domain.predicates, *domain.derived, *domain.functions, *_PDDL_WORDS}
-        return cls(domain.actions, predicates.difference(domain.actions), {*domain.constants, *problem.objects})
-
-    def is_invented(self, step: Step) -> bool:
-        """Whether this is no action or fact of the task, but is applied to its objects as an action would be."""
-        if step.name in self.actions or step.name in self.predicates or self.is_aside(step):
-            return False
-        return bool(step.args) and all(name in self.objects for name in step.args)
-
-    def is_aside(self, step: Step) -> bool:
-        """Whether these words in parentheses are English, rather than a step with an invented action."""
-        if step.name in self.actions:
-            return False
-        if _OPENS_AN_ASIDE.fullmatch(step.name):
-            return True
-        return any(_WITHIN_AN_ASIDE.fullmatch(word) for word in (step.name, *step.args) if word not in self.objects)
-
-
 @dataclass
 class Line:
     """One line of an answer."""
 
-    # Its place in the answer, from 1.
+    # Its place among the lines, from 1.
     position: int
+    # Its line in the answer as written, where one line of JSON may hold many steps.
+    written_at: int
     text: str
     fenced: bool
     kind: Kind = Kind.PROSE
@@ -143,8 +115,8 @@ def read_lines(answer: str, vocabulary: Vocabulary) -> list[Line]:
     """The answer's lines, each with its kind and its steps."""
     lines = []
     fenced = False
-    for position, text in enumerate(answer.split("\n"), 1):
-        line = Line(position, text, fenced)
+    for position, (written_at, text) in enumerate(spelled_lines(answer, vocabulary), 1):
+        line = Line(position, written_at, text, fenced)
         if not text.strip():
             line.kind = Kind.BLANK
         elif _FENCE.fullmatch(text):
@@ -163,11 +135,14 @@ def read_lines(answer: str, vocabulary: Vocabulary) -> list[Line]:
 
 def _read_content(line: Line, vocabulary: Vocabulary) -> None:
     """Fill in all that the text of a line says."""
-    plain = _DECORATION.sub(" ", line.text.lower().replace("\N{NON-BREAKING HYPHEN}", "-")).strip()
+    plain = _without_markup(line.text)
     if plain.startswith((";", "//")) or (line.fenced and plain.startswith("#")):
         line.kind = Kind.LAYOUT
         return
     stamp = _take_marker(line, plain)
+    if is_unread_step(line.text):
+        line.kind = Kind.DAMAGED
+        return
     waiting = _TIME_PASSES.match(line.content)
     if waiting:
         _read_waiting(line, stamp + waiting[0])
@@ -201,6 +176,15 @@ def _read_content(line: Line, vocabulary: Vocabulary) -> None:
         line.kind = Kind.FACTS
 
 
+def _without_markup(text: str) -> str:
+    """The text in lower case, without Markdown and quotes. A table's numbered row reads like a list's item."""
+    text = text.lower().replace("\N{NON-BREAKING HYPHEN}", "-")
+    text = _ROW_NUMBER.sub(r"\1. ", text)
+    text = _CELL_AFTER_A_STEP.sub(") -> ", text)
+    text = _QUOTED_NAME.sub(r"\1", text)
+    return _DECORATION.sub(" ", text).strip()
+
+
 def _read_waiting(line: Line, text: str) -> None:
     """Fill in a line such as `7: @PlanEND`, which takes the place of a step."""
     try:
@@ -211,10 +195,6 @@ def _read_waiting(line: Line, text: str) -> None:
     line.kind = Kind.STEPS
     line.number = None
     line.steps = [Step(PLAN_END, (), end)]
-
-
-def names_an_action(text: str, vocabulary: Vocabulary) -> bool:
-    return any(word in vocabulary.actions for word in re.findall(r"[\w-]+", text))
 
 
 def _is_step_with_gloss(steps: list[Step], content: str, vocabulary: Vocabulary) -> bool:

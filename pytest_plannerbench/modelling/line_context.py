@@ -5,19 +5,49 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
 from pytest_plannerbench.modelling import cues
-from pytest_plannerbench.modelling.answer_lines import IN_A_LIST, Kind, Line, Vocabulary, names_an_action
+from pytest_plannerbench.modelling.answer_lines import IN_A_LIST, Kind, Line
+from pytest_plannerbench.modelling.vocabulary import Vocabulary, names_an_action
 from pytest_plannerbench.pddl.plans import Step
 
 _SENTENCE = re.compile(r"[:=#]|\*\*|[^.][.!?]\s*+$")
 _FEW_NAMES = re.compile(r"[\w-]++(?: [\w-]++){1,6}+")
+# As in `Action: lift a` or `lift a - to free b`.
+_BARE_AMONG_WORDS = re.compile(
+    r"(?:(?P<label>action)\s*+\d*+\s*+:\s*+)?(?P<call>[\w-]++(?:\s++\w[\w-]*+)++)(?:\s++[-–—(]|\s*+:|\W*+$)"  # noqa: RUF001
+)
 
 
 def read_in_context(lines: list[Line], vocabulary: Vocabulary) -> None:
     """Change, in place, the kind of each line that its neighbours show to be something else."""
+    _admit_bare_steps_among_words(lines, vocabulary)
     _demote_lone_sentences(lines, vocabulary)
     _demote_headings(lines)
     _admit_first_lines(lines)
     _admit_neighbours(lines, vocabulary)
+
+
+def _admit_bare_steps_among_words(lines: list[Line], vocabulary: Vocabulary) -> None:
+    """Take `lift a` with a label or a remark for a step, unless the answer has plainer steps for it to head."""
+    if any(step.name in vocabulary.actions for line in lines for step in line.steps):
+        return
+    found = []
+    only_english = True
+    for line in lines:
+        match = _BARE_AMONG_WORDS.match(line.content)
+        if not match:
+            continue
+        name, *args = match["call"].split()
+        names_objects = all(word in vocabulary.objects for word in args)
+        if match["label"] or (line.is_item and names_objects and name not in vocabulary.predicates):
+            found.append((line, Step(name, tuple(args)), match["label"] or ""))
+            only_english = only_english and not (names_objects and name in vocabulary.actions)
+    if only_english:
+        return
+    for line, step, label in found:
+        line.kind = Kind.STEPS
+        line.steps = [step]
+        line.label = label
+        line.has_remark = True
 
 
 def _demote_lone_sentences(lines: list[Line], vocabulary: Vocabulary) -> None:

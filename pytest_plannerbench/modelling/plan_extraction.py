@@ -12,8 +12,9 @@ from msgspec.structs import replace
 
 from pytest_plannerbench.common.files import MB
 from pytest_plannerbench.modelling import cues
-from pytest_plannerbench.modelling.answer_lines import IN_A_LIST, Kind, Line, Vocabulary, names_an_action, read_lines
+from pytest_plannerbench.modelling.answer_lines import IN_A_LIST, Kind, Line, read_lines
 from pytest_plannerbench.modelling.line_context import read_in_context
+from pytest_plannerbench.modelling.vocabulary import Vocabulary, names_an_action
 from pytest_plannerbench.pddl.plans import Step, plans_in_output
 from pytest_plannerbench.pddl.plans.grammar import PLAN_END
 
@@ -88,7 +89,7 @@ def extract_plan(answer: str, vocabulary: Vocabulary) -> ExtractedPlan | None:
         ):
             chosen = sentences
     damaged = next((line for line in chosen.lines if line.kind is Kind.DAMAGED), None)
-    return ExtractedPlan(_spelled(chosen), chosen.lines[0].position, chosen.lines[-1].position, len(lists), damaged)
+    return ExtractedPlan(_spelled(chosen), chosen.lines[0].written_at, chosen.lines[-1].written_at, len(lists), damaged)
 
 
 def extract_hierarchical_plan(answer: str) -> ExtractedPlan | None:

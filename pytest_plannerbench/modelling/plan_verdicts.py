@@ -4,13 +4,14 @@ from dataclasses import dataclass
 
 from pytest_plannerbench.common.files import read_text
 from pytest_plannerbench.common.plain_text import printable
-from pytest_plannerbench.modelling.answer_lines import Vocabulary
+from pytest_plannerbench.modelling.json_answers import is_unread_step
 from pytest_plannerbench.modelling.plan_extraction import (
     MAX_ANSWER_BYTES,
     ExtractedPlan,
     extract_hierarchical_plan,
     extract_plan,
 )
+from pytest_plannerbench.modelling.vocabulary import Vocabulary
 from pytest_plannerbench.pddl import Domain, Problem, read_domain, read_problem
 from pytest_plannerbench.pddl.syntax import excerpt
 from pytest_plannerbench.validation import Verdict
@@ -20,6 +21,7 @@ NO_PLAN = "no-plan"
 SYNTAX = "syntax"
 # The validator passes over this step, which FF adds to its plans. In an answer it is an invented action.
 _FF_LAST_STEP = "(reach-goal)"
+_JSON_STEP = '{"action": "move", "args": ["a", "b"]}'
 
 
 @dataclass(frozen=True)
@@ -61,7 +63,10 @@ def judge_answer(domain: Domain, problem: Problem, answer: str, epsilon: float =
         return PlanVerdict(_unreadable("no plan: the answer has no list of steps such as (move a b)"), None)
     if extracted.damaged:
         line = extracted.damaged
-        reason = f"line {line.position} stands among the steps, but is none: '{excerpt(line.text.strip())}'"
+        if is_unread_step(line.text):
+            reason = f"no plan: line {line.written_at} has JSON that is broken, or is no step like {_JSON_STEP}"
+            return PlanVerdict(_unreadable(reason), None)
+        reason = f"line {line.written_at} stands among the steps, but is none: '{excerpt(line.text.strip())}'"
         return PlanVerdict(_unreadable(reason), extracted)
     if _FF_LAST_STEP in extracted.lines[-1] and "reach-goal" not in domain.actions:
         reason = f"step {len(extracted.lines)}, {_FF_LAST_STEP}: there is no action 'reach-goal'"

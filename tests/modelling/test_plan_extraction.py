@@ -1,5 +1,6 @@
 """What counts as the plan in a written answer."""
 
+import json
 import time
 from pathlib import Path
 from random import Random
@@ -28,6 +29,14 @@ def each(form, steps, separator="\n"):
     return separator.join(lines)
 
 
+def as_lists(steps):
+    return [step.strip("()").split() for step in steps]
+
+
+def as_objects(steps, name="action", arguments="args"):
+    return [{name: words[0], arguments: words[1:]} for words in as_lists(steps)]
+
+
 LAYOUTS = {
     "plain": lambda steps: each("{step}", steps),
     "upper case": lambda steps: each("{step}", steps, "\r\n").upper(),
@@ -51,6 +60,17 @@ LAYOUTS = {
     "tags": lambda steps: f"[PLAN]\n{each('{step}', steps)}\n[PLAN END]",
     "json": lambda steps: '{"plan": [\n' + each('  "{step}"', steps, ",\n") + "\n]}",
     "table": lambda steps: "| Step | Action |\n|---|---|\n" + each("| {n} | {step} |", steps),
+    "table of states": lambda steps: each("| {n} | `{step}` | (has r atlas), (browsing r) |", steps),
+    "json objects": lambda steps: json.dumps(as_objects(steps)),
+    "json names": lambda steps: f"```json\n{json.dumps(as_objects(steps, 'name', 'parameters'), indent=2)}\n```",
+    "json lines": lambda steps: "\n".join(map(json.dumps, as_objects(steps))),
+    "json comments": lambda steps: "[" + "".join(f"{json.dumps(step)}, // so\n" for step in as_objects(steps)) + "]",
+    "json lists": lambda steps: json.dumps(as_lists(steps), indent=2),
+    "json with more": lambda steps: json.dumps({"why": f"First {PLAN[0]}.", "plan": steps, "end": ["(browsing r)"]}),
+    "json with a draft": lambda steps: json.dumps({"draft": WRONG[2:], "final_plan": as_objects(steps)}),
+    "tool call": lambda steps: json.dumps({"name": "submit", "arguments": {"plan": steps}}),
+    "python": lambda steps: f"plan = {as_objects(steps)}",
+    "tuples": lambda steps: "\n".join(f"{tuple(words)}," for words in as_lists(steps)),
     "italics": lambda steps: each("_{step}_", steps),
     "numbers in one line": lambda steps: each("{n}. {step}", steps, " "),
     "short headings": lambda steps: each("{n}. **Move atlas**\n   {step}", steps),
@@ -297,3 +317,41 @@ def test_a_hierarchical_plan_is_the_last_block_with_a_decomposition():
     assert (result.extracted.first_line, result.extracted.last_line) == (17, 27)
     assert judge_answer(domain, problem, form.format(right, wrong)).verdict.cause == "decomposition"
     assert judge_answer(domain, problem, "(fill tank)\n(walk tank basil)\n(water basil)").verdict.valid is None
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [
+        json.dumps(as_objects(PLAN), indent=2)[:-20],
+        json.dumps([{"action": "borrow", "book": "atlas", "reader": "r", "shelf": "upper"}]),
+        json.dumps([{"name": "borrow", "parameters": {"book": "atlas", "reader": "r", "shelf": "upper"}}]),
+    ],
+)
+def test_json_that_is_cut_off_or_names_its_arguments_is_no_plan_and_the_reason_says_so(answer):
+    result = judged(answer)
+
+    assert result.failure == "no-plan"
+    assert "has JSON that is broken, or is no step like" in result.verdict.reason
+
+
+def test_steps_in_json_are_placed_on_the_lines_that_they_were_written_on():
+    steps = ",\n".join(map(json.dumps, as_objects(PLAN)))
+
+    found = judged(f'Here:\n{{"plan": [\n{steps}\n],\n"length": 4}}').extracted
+
+    assert (found.first_line, found.last_line) == (3, 6)
+
+
+def test_a_step_in_json_keeps_its_time_and_duration():
+    answer = json.dumps([{"time": 0.5, "duration": 2, **as_objects(PLAN)[0]}])
+
+    assert judged(answer).extracted.lines == [f"0.5: {PLAN[0]} [2]"]
+
+
+@pytest.mark.parametrize(
+    "form",
+    ["{n}. {bare} - it is needed", "- {bare} (as above)", "Thought: I go on.\nAction: {bare}\nObservation: done"],
+)
+def test_a_step_without_parentheses_may_have_a_label_or_a_remark(form):
+    assert judged(each(form, PLAN)).extracted.lines == PLAN
+    assert judged(each(form, [*PLAN[:2], "(fly r upper)", *PLAN[2:]])).failure == "unknown-action"
