@@ -1,5 +1,6 @@
 """The folder that a run gets: a copy of the harness, with the submission's files laid over it."""
 
+import hashlib
 import shutil
 import stat
 from collections import defaultdict
@@ -75,6 +76,21 @@ def clash(harness: Mapping[str, Path], submitted: Iterable[str]) -> str | None:
         if in_the_way or (name in harness and harness[name].is_dir()):
             return f"{name!r} puts a file where the harness has a folder, or a folder where it has a file"
     return None
+
+
+def content_hashes(files: Mapping[str, Source]) -> dict[str, str]:
+    """The hash of each file's content."""
+    digests = {}
+    for name, source in files.items():
+        if isinstance(source, ArchivedFile):
+            digests[name] = source.sha256
+            continue
+        try:
+            with open(source, "rb") as file:
+                digests[name] = hashlib.file_digest(file, "sha256").hexdigest()
+        except OSError as error:
+            raise UserError(f"{source}: cannot read it ({error.strerror}). Check its permissions.") from error
+    return digests
 
 
 def copy_files(entries: Mapping[str, Source], target: Path) -> None:

@@ -3,20 +3,17 @@
 import hashlib
 import json
 import os
-from collections.abc import Mapping
 from functools import cached_property
 from pathlib import Path
 
 import msgspec
 
-from pytest_plannerbench.common.errors import UserError
 from pytest_plannerbench.common.files import hashed_name, is_litter, safe_name, writing
 from pytest_plannerbench.common.storage import DamagedFile, read_stored, write_stored
-from pytest_plannerbench.competition.archives import ArchivedFile
 from pytest_plannerbench.competition.definition import Case, CompetitionConfig
 from pytest_plannerbench.competition.evaluation import evaluate
 from pytest_plannerbench.competition.measurement import Measurement
-from pytest_plannerbench.competition.overlay import Source, harness_entries
+from pytest_plannerbench.competition.overlay import content_hashes, harness_entries
 from pytest_plannerbench.competition.readiness import SCRIPT_SUFFIXES, as_written
 from pytest_plannerbench.competition.submissions import Submission, find_submissions, read_submission
 from pytest_plannerbench.running.fingerprint import limits_digest, planner_digest, task_digest
@@ -63,7 +60,7 @@ class Store:
         """A hash of the files that a run gets from the submission, however they were packed."""
         if name not in self._submission_digests:
             submission = self.submission(name)
-            self._submission_digests[name] = _digest([_contents(submission.files), submission.refusal])
+            self._submission_digests[name] = _digest([content_hashes(submission.files), submission.refusal])
         return self._submission_digests[name]
 
     def path(self, folder: str, name: str, case: Case, suffix: str = "") -> Path:
@@ -101,7 +98,7 @@ class Store:
     def _harness_digest(self) -> str:
         entries = harness_entries(self.competition).items()
         files = {name: path for name, path in entries if path.is_file() and not is_litter(path.name)}
-        return _digest(_contents(files))
+        return _digest(content_hashes(files))
 
     def _case_digest(self, case: Case) -> str:
         """A hash of the case's command, values and files, and of the scripts that the command names."""
@@ -109,24 +106,9 @@ class Store:
         for place, argument in enumerate(as_written(self.competition, case).command):
             if os.path.isabs(argument) and argument.endswith(SCRIPT_SUFFIXES) and os.path.isfile(argument):
                 scripts[str(place)] = Path(argument)
-        files = _contents({**scripts, **case.files})
+        files = content_hashes({**scripts, **case.files})
         task = task_digest(case.task) if case.task else None
         return _digest([case.id, planner_digest(case.planner), dict(case.values), files, task])
-
-
-def _contents(files: Mapping[str, Source]) -> dict[str, str]:
-    """The hash of each file's content."""
-    digests = {}
-    for name, source in files.items():
-        if isinstance(source, ArchivedFile):
-            digests[name] = source.sha256
-            continue
-        try:
-            with open(source, "rb") as file:
-                digests[name] = hashlib.file_digest(file, "sha256").hexdigest()
-        except OSError as error:
-            raise UserError(f"{source}: cannot read it ({error.strerror}). Check its permissions.") from error
-    return digests
 
 
 def _digest(value: object) -> str:

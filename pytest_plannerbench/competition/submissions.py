@@ -23,7 +23,7 @@ from pytest_plannerbench.competition.archives import (
     list_members,
 )
 from pytest_plannerbench.competition.definition import SUBMISSIONS_FOLDER, CompetitionConfig, is_name
-from pytest_plannerbench.competition.overlay import NEVER_COPIED, Source, folder_entries
+from pytest_plannerbench.competition.overlay import NEVER_COPIED, Source, content_hashes, folder_entries
 
 MAX_SUBMISSION_BYTES = 1024 * MB
 _MOST_ENCLOSING_FOLDERS = 5
@@ -186,8 +186,8 @@ def read_submission(root: Path, allow: Sequence[str], names: Iterable[str] | Non
             raise UserError(f"{root}: is no folder or archive, so it cannot be a submission. Check the path.")
         readings = _readings(within, allow)
         if not readings:
-            return Submission({}, within.names)
-        if len(readings) > 1:
+            return Submission({}, within.names, notes=_unopened_archives(within))
+        if len(readings) > 1 and not _is_unpacked_beside_its_archive(readings, allow):
             places = first_few([str(reading) for reading in readings], 4)
             raise _Refused(f"it has allowed files in several places ({places}); submit only one of them")
         return _take(readings[0], allow)
@@ -211,6 +211,25 @@ def _readings(within: _Folder | _Archive, allow: Sequence[str]) -> list[_Reading
     if refusal and not readings:
         raise refusal
     return readings
+
+
+def _is_unpacked_beside_its_archive(readings: list[_Reading], allow: Sequence[str]) -> bool:
+    """Whether the places are one folder and one archive, with the same allowed files."""
+    if [type(reading.within) for reading in readings] != [_Folder, _Archive]:
+        return False
+    unpacked, packed = (content_hashes(_take(reading, allow).files) for reading in readings)
+    return unpacked == packed
+
+
+def _unopened_archives(within: _Folder | _Archive) -> tuple[str, ...]:
+    """A note on each archive that was not looked into."""
+    notes = []
+    for name in within.names:
+        if name.lower().endswith((".rar", ".7z")):
+            notes.append(shown(f"{name} is not opened, since it is no zip or tar file"))
+        elif isinstance(within, _Archive) and archive_stem(name):
+            notes.append(shown(f"{name} is not opened, since it lies within an archive"))
+    return tuple(notes)
 
 
 def _folders_with_files(within: _Folder | _Archive, folder: str, names: list[str], allow: Sequence[str]) -> list[str]:

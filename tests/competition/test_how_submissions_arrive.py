@@ -85,6 +85,27 @@ def test_the_only_reading_is_taken(tmp_path, pack, files):
     assert what_a_run_gets(root, tmp_path) == {"search.py": "mine", "agents/a.py": "agent"}
 
 
+def test_an_archive_beside_its_unpacked_folder_is_one_submission(tmp_path):
+    root = as_folder(tmp_path / "ada", [("a1/search.py", "mine")])
+    as_zip(root / "a1", [("a1/search.py", "mine")])
+    assert what_a_run_gets(root, tmp_path) == {"search.py": "mine"}
+
+
+def test_an_archive_that_differs_from_the_folder_beside_it_is_refused(tmp_path):
+    root = as_folder(tmp_path / "ada", [("a1/search.py", "mine")])
+    as_zip(root / "a1", [("a1/search.py", "older")])
+    assert "in several places (a1, a1.zip/a1)" in read_submission(root, ALLOW).refusal
+
+
+@pytest.mark.parametrize(
+    ("pack", "name", "cause"),
+    [(as_zip, "a1.zip", "it lies within an archive"), (as_folder, "a1.rar", "it is no zip or tar file")],
+)
+def test_an_empty_submission_says_why_its_archive_was_not_opened(tmp_path, pack, name, cause):
+    submission = read_submission(pack(tmp_path / "ada", [(name, "")]), ALLOW)
+    assert submission.notes == (f"{name} is not opened, since {cause}",)
+
+
 def test_a_zip_from_windows_has_backslashes(tmp_path):
     assert what_a_run_gets(as_zip(tmp_path / "ada", [("a1\\search.py", "mine")]), tmp_path) == {"search.py": "mine"}
 
