@@ -97,11 +97,17 @@ class Lineup:
         place = f"virtual.{tag}"
         if tag in self._real:
             raise self._view.mistake(place, "a real planner has this tag. Choose another.")
-        best_of = [member for pattern in virtual.best_of for member in self._matching(pattern, place, self.virtual)]
+        best_of = [member for word in virtual.best_of for member in self._members(word, place, self.virtual)]
         in_turn = {}
-        for pattern, seconds in virtual.in_turn.items():
-            in_turn.update(dict.fromkeys(self._matching(pattern, place, ()), seconds))
+        for word, seconds in virtual.in_turn.items():
+            in_turn.update(dict.fromkeys(self._members(word, place, ()), seconds))
         return Virtual(tuple(dict.fromkeys(best_of)), in_turn)
+
+    def _members(self, word: str, place: str, exact: Iterable[str]) -> list[str]:
+        """The planners that a virtual one names by a tag, by the name that the view gives, or by a glob."""
+        patterns = {name.text.strip(): pattern for pattern, name in self._view.planners.items() if name.text}
+        pattern = word if word in self._real else patterns.get(word, word)
+        return self._matching(pattern, place, exact)
 
     def _shown(self) -> dict[str, Shown]:
         view = self._view

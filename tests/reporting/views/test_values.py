@@ -236,3 +236,9 @@ def test_a_table_says_what_better_and_best_mean_for_an_attribute_without_a_bette
 @pytest.mark.usefixtures("counted")
 def test_a_formula_may_have_line_breaks_and_unbreakable_spaces(build):
     assert totals(build, "twice", {"formula": "node_count\N{NO-BREAK SPACE}*\n2"}) == {"A": 2016, "B": 4032}
+
+
+@pytest.mark.usefixtures("counted")
+@pytest.mark.parametrize("virtual", [{"best-of": ["Ours", "B"]}, {"in-turn": {"B": "1s", "Ours": "9s"}}])
+def test_a_virtual_planner_s_member_may_go_by_its_name(build, virtual):
+    assert totals(build, "coverage", planners={"A*": "Ours"}, virtual={"both": virtual}) == {"A": 4, "both": 4}
