@@ -41,11 +41,6 @@ def run(options: argparse.Namespace) -> int:
     _list("Not checked", [*_NEVER_CHECKED, *findings.unchecked_lines()])
     if not findings.differences:
         print("\nNo difference was found.")
-        if findings.unconfirmed:
-            print(
-                f"But {len(findings.unconfirmed)} file(s) of the report are not what this release writes. "
-                "Do not trust their numbers before you have verified with the release that made the bundle."
-            )
         return 0
     most = None if options.all else _SHOWN_DIFFERENCES
     _list(f"{len(findings.differences)} difference(s)", first_lines(findings.differences, most, ", which --all lists"))

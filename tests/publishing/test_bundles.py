@@ -112,9 +112,11 @@ def test_the_first_release_s_sandbox_with_tasks_that_have_moved(bench):
     assert "should be INVALID" in verify(bench, code=1)
 
 
-def test_a_stored_bundle_still_verifies(bench):
+def test_a_stored_bundle_differs_only_in_its_release_s_layout(bench):
     shutil.copy(FIXTURES / "release-2/bundle/format-1.zip", bench.root / "paper.zip")
-    printed = verify(bench)
+    printed = verify(bench, code=1)
+    assert "\n1 difference(s)" in printed
+    assert "names release 2.0.0.dev0" in printed
     assert "2 status(es)" in printed
     assert "1 plan(s)" in printed
 

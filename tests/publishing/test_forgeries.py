@@ -145,12 +145,23 @@ def test_a_change_that_no_number_shows_is_found_by_its_checksum(files, verify, t
     assert "experiment/planners/good.json: it was changed" in verify(None, code=1)
 
 
-def test_another_release_s_numbers_are_compared_and_its_layout_is_not(files, verify):
+@pytest.mark.parametrize("name", ["sandbox/report/coverage.tex", "sandbox/report/paper/view.json"])
+def test_naming_another_release_hides_no_forged_table(files, verify, name):
     edit(files, "bundle.json", lambda index: index.update(release="0.1"))
-    files["sandbox/report/coverage.tex"] += b"% laid out otherwise"
-    printed = verify(files, code=0)
-    assert "wrote otherwise (verify with that one): sandbox/report/coverage.tex" in printed
-    assert "But 1 file(s) of the report are not what this release writes" in printed
+    verify(files, code=0)
+    files[name] = files[name].replace(b"lazy", b"best")
+    assert f"{name}: not what this release writes. The bundle names release 0.1" in verify(files, code=1)
+
+
+def test_naming_another_release_hides_no_invalid_plan(files, verify):
+    edit(files, "bundle.json", lambda index: index.update(release="0.1"))
+    edit(files, SOLVED, lambda result: result["plan"].pop(1))
+    edit(files, SOLVED, lambda result: result["fingerprint"].update(validator=0))
+    assert "should be INVALID" in verify(files, code=1)
+
+
+def test_another_release_s_numbers_are_compared(files, verify):
+    edit(files, "bundle.json", lambda index: index.update(release="0.1"))
     edit(files, "sandbox/report/report.json", lambda report: report["planners"]["lazy"].update(solved=1))
     assert "/planners/lazy/solved is 1, and the results give 0" in verify(files, code=1)
 

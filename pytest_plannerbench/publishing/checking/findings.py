@@ -12,14 +12,12 @@ class Findings:
         differences: a sentence for each.
         confirmed: how many things of each kind were checked, such as "plan(s)".
         unchecked: by a sentence on what could not be checked and why, the runs or files that it concerns.
-        unconfirmed: the files of the report that this release writes otherwise than the bundle's release is said to.
     """
 
     def __init__(self) -> None:
         self.differences: list[str] = []
         self.confirmed: Counter[str] = Counter()
         self.unchecked: dict[str, list[str]] = {}
-        self.unconfirmed: list[str] = []
 
     def differ(self, subject: str, difference: str) -> None:
         self.differences.append(f"{subject}: {difference}")
@@ -30,7 +28,6 @@ class Findings:
     def add(self, other: "Findings") -> None:
         self.differences += other.differences
         self.confirmed += other.confirmed
-        self.unconfirmed += other.unconfirmed
         for why, subjects in other.unchecked.items():
             self.unchecked.setdefault(why, []).extend(subjects)
 

@@ -7,6 +7,7 @@ from itertools import zip_longest
 from pathlib import Path
 from typing import Any
 
+from pytest_plannerbench.common.listing import first_few
 from pytest_plannerbench.publishing import layout
 from pytest_plannerbench.publishing.archive import file_names
 from pytest_plannerbench.publishing.checking.findings import Findings
@@ -36,6 +37,13 @@ def check_report(report: Report, sandbox: Sandbox, index: layout.Index) -> Findi
         comparison.findings.differ("a view cannot be built", mistake)
     comparison.folders(sandbox.analysis_dir, analysis_dir)
     comparison.folders(sandbox.report_dir, report_dir)
+    if comparison.laid_out_otherwise:
+        # A bundle can name any release, so that excuses no file.
+        comparison.findings.differ(
+            first_few(comparison.laid_out_otherwise, 5),
+            f"not what this release writes. The bundle names release {index.release}, whose layout may differ, "
+            "so verify it with that one",
+        )
     return comparison.findings
 
 
@@ -44,6 +52,8 @@ class _Comparison:
 
     def __init__(self, index: layout.Index) -> None:
         self.findings = Findings()
+        # The files that differ, of a bundle that names another release.
+        self.laid_out_otherwise: list[str] = []
         self._index = index
         self._same_release = index.release == layout.this_release()
         self._same_tools = index.drawn_with == layout.drawing_tools()
@@ -59,10 +69,10 @@ class _Comparison:
         difference = self._difference(name, bundled, rebuilt)
         if difference is None:
             self.findings.confirmed["file(s) of the report"] += 1
-        elif not self._same_release:
-            self._of_another_release(name, bundled, rebuilt)
         elif is_drawn and not self._same_tools and bundled.is_file() and rebuilt.is_file():
             self.findings.skip(name, f"Figures, as other libraries drew them ({self._index.drawn_with})")
+        elif not self._same_release:
+            self._of_another_release(name, bundled, rebuilt)
         else:
             self.findings.differ(name, difference)
 
@@ -87,8 +97,7 @@ class _Comparison:
     def _of_another_release(self, name: str, bundled: Path, rebuilt: Path) -> None:
         """Another release lays out its tables otherwise, but the keys of its JSON files keep their meaning."""
         if bundled.name not in _NUMBER_FILES or not rebuilt.is_file():
-            self.findings.skip(name, f"Files that release {self._index.release} wrote otherwise (verify with that one)")
-            self.findings.unconfirmed.append(name)
+            self.laid_out_otherwise.append(name)
             return
         if not bundled.is_file():
             self.findings.differ(name, "the report should have this file")
@@ -98,7 +107,7 @@ class _Comparison:
         if difference:
             self.findings.differ(name, difference)
         else:
-            self.findings.confirmed["file(s) of the report"] += 1
+            self.laid_out_otherwise.append(name)
 
 
 def _differing_line(found: str, expected: str) -> str | None:
