@@ -10,7 +10,7 @@ import jinja2
 import msgspec
 
 from pytest_plannerbench.common.tables import Table
-from pytest_plannerbench.reporting.page.run_data import attribute_parts, reasons_part, runs_part
+from pytest_plannerbench.reporting.page.run_data import attribute_parts, counted_part, reasons_part, runs_part
 from pytest_plannerbench.reporting.page.run_details import PACK_SIZE, detail_parts
 from pytest_plannerbench.reporting.report import Report
 from pytest_plannerbench.reporting.views.built import BuiltView
@@ -64,6 +64,7 @@ def page(
         "report": about,
         "folded": folded,
         "views": [{"tables": view.tables, "caveats": view.caveats} for view in views],
+        "counted": counted_part(evaluation, views),
         "runs": runs_part(evaluation),
         "reasons": reasons_part(evaluation),
     }

@@ -6,6 +6,7 @@ from typing import Any
 from pytest_plannerbench.experiment.discovery import domain_id
 from pytest_plannerbench.reporting.attributes import Attribute
 from pytest_plannerbench.reporting.evaluation import Domain, Evaluation
+from pytest_plannerbench.reporting.views.built import BuiltView
 from pytest_plannerbench.results.row import Row
 from pytest_plannerbench.results.status import FAULTS, Status
 
@@ -70,6 +71,12 @@ def _refutations(evaluation: Evaluation) -> list[tuple[int, str]]:
         (numbers[key(found.claim)], found.text.removeprefix(f"{found.claim.name}: "))
         for found in evaluation.contradictions
     ]
+
+
+def counted_part(evaluation: Evaluation, views: Sequence[BuiltView]) -> dict[str, list[int]]:
+    """For each count of the views' tables, the numbers of its tasks."""
+    tasks = {task_id: number for number, task_id in enumerate(evaluation.tasks)}
+    return {name: [tasks[task_id] for task_id in task_ids] for view in views for name, task_ids in view.counted.items()}
 
 
 def reasons_part(evaluation: Evaluation) -> dict[str, Any]:

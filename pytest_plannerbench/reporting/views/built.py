@@ -15,3 +15,5 @@ class BuiltView(msgspec.Struct, frozen=True):
     # Its figures as PNG, and their captions, by name.
     pictures: dict[str, bytes]
     captions: dict[str, str]
+    # The ids of the tasks behind each count of its tables, by the name that the count has in an address.
+    counted: dict[str, list[str]]

@@ -1,7 +1,7 @@
 """One planner against another on one attribute: who is better on how many tasks and domains, and how sure that is."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import msgspec
 
@@ -31,15 +31,13 @@ class Difference(msgspec.Struct, rename="kebab"):
     effect_interval: tuple[float, float] | None
 
 
-def better_and_worse(values: Values, a: str, b: str, task_ids: Sequence[str]) -> tuple[int, int]:
-    """On how many of these tasks `b` is better than `a`, and on how many worse."""
+def better_and_worse(values: Values, a: str, b: str, task_ids: Sequence[str]) -> tuple[list[str], list[str]]:
+    """Those of these tasks on which `b` is better than `a`, and those on which it is worse."""
     of_a, of_b = values.counted[a], values.counted[b]
-    signs = [
-        _sign(values, of_a[task_id], of_b[task_id], [task_id])
-        for task_id in task_ids
-        if task_id in of_a and task_id in of_b
-    ]
-    return signs.count(1), signs.count(-1)
+    by_sign: dict[int, list[str]] = {1: [], 0: [], -1: []}
+    for task_id in task_ids:
+        by_sign[_sign(values, of_a.get(task_id), of_b.get(task_id), [task_id])].append(task_id)
+    return by_sign[1], by_sign[-1]
 
 
 def differences(results: Results) -> dict[tuple[str, str, str], Difference]:
@@ -50,10 +48,16 @@ def differences(results: Results) -> dict[tuple[str, str, str], Difference]:
             for a, b in table.compared:
                 if (attribute.name, a, b) not in found:
                     found[attribute.name, a, b] = _difference(results, results.values(attribute), a, b)
-    corrected = holm([difference.p_value for difference in found.values()])
-    for difference, p_value in zip(found.values(), corrected, strict=True):
+    tests = tested(found.values())
+    corrected = holm([difference.p_value for difference in tests])
+    for difference, p_value in zip(tests, corrected, strict=True):
         difference.p_value_holm = p_value
     return found
+
+
+def tested(found: Iterable[Difference]) -> list[Difference]:
+    """Those that are tests. Two planners without a task in common were not compared."""
+    return [difference for difference in found if difference.tasks]
 
 
 def _sign(values: Values, of_a: float | None, of_b: float | None, task_ids: Sequence[str]) -> int:
@@ -72,7 +76,7 @@ def _difference(results: Results, values: Values, a: str, b: str) -> Difference:
         for task_ids in domains
     ]
     won, lost = signs.count(1), signs.count(-1)
-    better, worse = better_and_worse(values, a, b, shared)
+    better, worse = map(len, better_and_worse(values, a, b, shared))
     p_value = sign_test(won, lost)
     effect = _effect(values, a, b, shared)
     interval = _interval(values, a, b, domains)

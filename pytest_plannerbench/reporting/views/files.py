@@ -22,6 +22,7 @@ from pytest_plannerbench.reporting.views.definition import View
 from pytest_plannerbench.reporting.views.design import Design
 from pytest_plannerbench.reporting.views.differences import differences
 from pytest_plannerbench.reporting.views.figures import drawing
+from pytest_plannerbench.reporting.views.links import Links
 from pytest_plannerbench.reporting.views.macros import macros
 from pytest_plannerbench.reporting.views.places import COPY_FILE, FORMAT_VERSION, NUMBERS_FILE, written_files
 from pytest_plannerbench.reporting.views.tables import ViewTable
@@ -48,8 +49,11 @@ class ComputedView:
         self._differences = differences(self._results)
         self.tables: list[Table] = []
         self.files: dict[str, str] = {}
+        self._counted: dict[str, list[str]] = {}
         for name, table in design.tables.items():
-            self._add_table(name, ViewTable(table, self._results, self._differences))
+            links = Links(design.lineup, f"{view.name}/{name}")
+            self._add_table(name, ViewTable(table, self._results, self._differences, links))
+            self._counted |= links.counted
         named = {attribute.name: attribute for table in design.tables.values() for attribute in table.attributes}
         shown = [self._results.values(attribute) for attribute in named.values()]
         self.drawings = {}
@@ -68,7 +72,7 @@ class ComputedView:
         write_files(folder, {COPY_FILE: self.view.text, **self.files})
         pictures, captions = update_figures(folder, self.drawings, formats)
         tables = [_shortened(table, _ROWS_ON_THE_PAGE) for table in self.tables]
-        return BuiltView(self.view.name, tables, self.caveats, pictures, captions)
+        return BuiltView(self.view.name, tables, self.caveats, pictures, captions, self._counted)
 
     def for_terminal(self) -> str:
         """The tables as text, with long ones cut short."""

@@ -78,9 +78,10 @@ def _turn_notes(name: str, pairs: Collection[Row], seconds: float) -> list[str]:
 
 def comparison_notes(lineup: Lineup, compared: Sequence[tuple[Values, Difference]], family: int) -> list[str]:
     """A sentence for each comparison, and one on the method. `family` is how many comparisons the view makes."""
+    several = len({values.attribute.name for values, _ in compared}) > 1
+    compared = [(values, found) for values, found in compared if found.tasks]
     if not compared:
         return []
-    several = len({values.attribute.name for values, _ in compared}) > 1
     notes = []
     for values, found in compared:
         better, worse = ("better", "worse") if values.attribute.better else ("higher", "lower")

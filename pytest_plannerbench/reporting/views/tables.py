@@ -9,7 +9,7 @@ import msgspec
 from pytest_plannerbench.common.tables import Cell, Table, mark_highest, mark_lowest, number
 from pytest_plannerbench.reporting.tables import count_cell, row_label
 from pytest_plannerbench.reporting.views.design import TableDesign
-from pytest_plannerbench.reporting.views.differences import Difference, better_and_worse
+from pytest_plannerbench.reporting.views.differences import Difference, better_and_worse, tested
 from pytest_plannerbench.reporting.views.links import Links
 from pytest_plannerbench.reporting.views.notes import AGGREGATES, attribute_notes, comparison_notes, virtual_notes
 from pytest_plannerbench.reporting.views.values import Results, Summary, Values
@@ -26,23 +26,26 @@ class _Line(msgspec.Struct, frozen=True, gc=False):
     names: tuple[str, ...]
     task_ids: Sequence[str]
     summaries: dict[str, Summary]
-    # For each two compared planners: the difference, and on how many tasks the second is better and worse.
-    compared: list[tuple[float | None, int, int]]
+    # For each two compared planners: the difference, and the tasks on which the second is better and worse.
+    compared: list[tuple[float | None, list[str], list[str]]]
 
 
 class ViewTable:
     """One entry of a view's `tables`. It is a table for each attribute, or under `per: total` one for all."""
 
     def __init__(
-        self, design: TableDesign, results: Results, differences: Mapping[tuple[str, str, str], Difference]
+        self,
+        design: TableDesign,
+        results: Results,
+        differences: Mapping[tuple[str, str, str], Difference],
+        links: Links,
     ) -> None:
         self._design = design
         self._per = design.keys.per
         self._results = results
         self._differences = differences
         self._shown = results.design.lineup.shown
-        # The page knows nothing of a view that changes what coverage means.
-        self._links = None if "coverage" in results.design.view.attributes else Links(results)
+        self._links = links
         self._values = [results.values(attribute) for attribute in design.attributes]
         self._lines = [self._lines_of(values) for values in self._values]
         self._totals = [self._line(values, ("total",), values.task_ids) for values in self._values]
@@ -65,7 +68,7 @@ class ViewTable:
             for line in [*lines, total]:
                 names = [*line.names, ""][: len(labels)]
                 numbers = [summary.value for summary in line.summaries.values()]
-                compared = [value for triple in line.compared for value in triple]
+                compared = [value for less, won, lost in line.compared for value in (less, len(won), len(lost))]
                 notes = " ".join([*self._notes([values]), *caveats]) if line is total else None
                 records.append([values.attribute.name, *names, len(line.task_ids), *numbers, *compared, notes])
         return records
@@ -131,10 +134,10 @@ class ViewTable:
 
     def _cells(self, values: Values, line: _Line) -> list[Cell]:
         cells = {tag: _value_cell(values, summary, len(line.task_ids)) for tag, summary in line.summaries.items()}
-        links = self._links if values.attribute.name == "coverage" else None
-        if links:
+        if values.attribute.name == "coverage":
             for tag, cell in cells.items():
-                cell.runs = links.solved(tag, line.task_ids)
+                solved = list(filter(values.counted[tag].get, line.task_ids))
+                cell.runs = self._links.runs([tag], solved, f"{line.names[0]}, solved by {tag}")
         # A virtual planner is made of the others, so it would always hide the best of them.
         rivals = [cell for tag, cell in cells.items() if not self._shown[tag].virtual]
         better = values.better(line.task_ids)
@@ -142,13 +145,23 @@ class ViewTable:
             mark = mark_highest if better == "higher" else mark_lowest
             mark(rivals)
         row = list(cells.values())
-        for (a, b), (difference, wins, losses) in zip(self._design.compared, line.compared, strict=True):
-            won, lost = number(wins), number(losses)
-            if links:
-                won.runs = links.solved_alone(b, a, line.task_ids)
-                lost.runs = links.solved_alone(a, b, line.task_ids)
-            row += [_signed(values, difference), won, lost]
+        for (a, b), (difference, won, lost) in zip(self._design.compared, line.compared, strict=True):
+            row += [
+                _signed(values, difference),
+                self._wins(values, line, b, a, won),
+                self._wins(values, line, a, b, lost),
+            ]
         return row
+
+    def _wins(self, values: Values, line: _Line, winner: str, loser: str, task_ids: list[str]) -> Cell:
+        """The count of these tasks, which leads to both planners' runs on them."""
+        attribute = values.attribute.name
+        count = f"{line.names[0]}, {winner} beats {loser} in {attribute}"
+        cell = number(len(task_ids))
+        cell.runs = self._links.runs([winner, loser], task_ids, count)
+        if cell.runs and attribute in self._results.evaluation.attributes:
+            cell.runs["column"] = attribute
+        return cell
 
     def _finished(self, title: str, labels: list[str], rows: list[list[Cell]], shown: list[Values]) -> Table:
         header = [*labels, *(planner.marked for planner in self._shown.values())]
@@ -172,10 +185,11 @@ class ViewTable:
             for values in shown
             for a, b in self._design.compared
         ]
+        family = len(tested(self._differences.values()))
         return [
             *attribute_notes(self._results, shown),
             *virtual_notes(self._results),
-            *comparison_notes(self._results.design.lineup, compared, len(self._differences)),
+            *comparison_notes(self._results.design.lineup, compared, family),
         ]
 
 

@@ -87,6 +87,8 @@ def test_the_relative_plot_goes_by_ratio(compared):
     points = walk_the_points(compared)
     from_top = sorted(points, key=lambda title: points[title][1])
     assert from_top == ["d / lost", "e / zero", "d / worse", "d / same", "e / better", "e / gained"]
+    from_left = sorted(points, key=lambda title: points[title][0])
+    assert from_left.index("e / gained") < from_left.index("e / better")
 
 
 def test_a_point_is_drawn_names_its_task_and_opens_it(compared):

@@ -156,10 +156,39 @@ def test_the_counts_of_a_view_lead_to_their_runs_though_it_groups_and_chooses_do
     assert page.column("task") == ["d-sat11 / p1", "d-sat11 / p2", "d-sat14 / p1"]
     page.back()
     page.follow("2", "#screen tbody tr")
-    assert page.column("task") == ["d-sat11 / p1", "d-sat14 / p1"]
+    assert page.column("task") == ["d-sat11 / p1", "d-sat11 / p1", "d-sat14 / p1", "d-sat14 / p1"]
     page.back()
-    # No filter lists all tasks but one.
-    assert "5" not in page.texts("#screen a")
+    page.follow("5", "#screen")
+    page.reload()
+    assert page.count() == "5 runs on 5 tasks"
+
+
+def test_a_view_s_counts_lead_to_their_runs_for_any_attribute_and_a_virtual_planner(page, sweep, tmp_path):
+    for name, of_a, of_b in [("d/p1", 5, 9), ("d/p2", 7, 6), ("d/p3", 9, 8)]:
+        sweep.add("A", name, cost=of_a)
+        sweep.add("B", name, cost=of_b)
+        sweep.add("C", name)
+    table = {"attributes": ["coverage", "plan_cost"], "compare": [["A", "B"]]}
+    view = tmp_path / "paper.json"
+    view.write_text(json.dumps({"virtual": {"best": {"best-of": ["A", "B"]}}, "tables": {"t": table}}))
+    assert sweep.command("report", "--no-plots", "--view", view) == 0
+    page.open_report(sweep, "#views")
+    page.follow("2", "#screen tbody tr:last-child")
+    assert page.column("plan cost") == ["7", "6", "9", "8"]
+    page.back()
+    page.follow("3", "#screen tbody td:nth-child(5)")
+    assert page.column("planner") == ["A", "B"] * 3
+
+
+@pytest.mark.parametrize(("setting", "word"), [("granted", "Copied"), ("denied", "Selected")])
+def test_the_command_is_copied_or_else_selected(page, sweep, setting, word):
+    sweep.add("A", "d/p", "ERROR")
+    page.open_report(sweep, "#run/A/s:d:p")
+    permission = {"permission": {"name": "clipboard-write"}, "setting": setting}
+    page.browser.execute_cdp_cmd("Browser.setPermission", permission)
+    page.press("Copy")
+    page.wait_until(f"document.querySelector('article button').textContent === '{word}'")
+    assert page.run("return getSelection().toString()").startswith("plannerbench solve")
 
 
 def test_an_unsolved_run_s_time_is_on_the_clock_of_the_limit(page, tmp_path):

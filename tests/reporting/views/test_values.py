@@ -242,3 +242,12 @@ def test_a_formula_may_have_line_breaks_and_unbreakable_spaces(build):
 @pytest.mark.parametrize("virtual", [{"best-of": ["Ours", "B"]}, {"in-turn": {"B": "1s", "Ours": "9s"}}])
 def test_a_virtual_planner_s_member_may_go_by_its_name(build, virtual):
     assert totals(build, "coverage", planners={"A*": "Ours"}, virtual={"both": virtual}) == {"A": 4, "both": 4}
+
+
+def test_a_comparison_without_tasks_is_no_test(build, sweep):
+    for domain in "defghi":
+        sweep.add("A", f"{domain}/p", "TIMEOUT")
+        sweep.add("B", f"{domain}/p")
+    numbers = build({"tables": {"t": {"attributes": ["coverage", "plan_cost"], "compare": [["A", "B"]]}}})
+    assert numbers["comparisons"]["coverage"][0]["p-value-holm"] == pytest.approx(2 / 64)
+    assert "0 of 0" not in sweep.read("report/paper/t.txt")

@@ -65,7 +65,9 @@ function plotOf(comparisons, attribute, isRelative) {
   const points = drawn.map((of) => {
     const x = of.a.solved ? placed(of.x) : "A did not solve";
     const y = of.b.solved ? placed(of.y) : "B did not solve";
-    return { of, tone: toneOf(of.kind), x, y: isRelative ? placedRatio(of) : y };
+    if (!isRelative) return { of, tone: toneOf(of.kind), x, y };
+    // A task that only B solved stands at B's value, since all of them would else be one point.
+    return { of, tone: toneOf(of.kind), x: of.kind === "gained" ? y : x, y: placedRatio(of) };
   });
   const xs = points.map((point) => point.x);
   const ys = points.map((point) => point.y);

@@ -80,6 +80,12 @@ const statuses = once(() => {
 });
 const tasksById = once(() => new Map(tasks.map((task) => [task.id, task])));
 
+// The tasks behind each count of the views' tables, by its name.
+const countedTasks = once(() => {
+  const counts = Object.entries(readPart("counted"));
+  return new Map(counts.map(([name, numbers]) => [name, new Set(numbers.map((number) => tasks[number]))]));
+});
+
 function runsOn(task) {
   return task.pairs.flatMap((pair) => pair.runs);
 }

@@ -47,6 +47,7 @@ const FILTERS = {
   cause: (run, cause) => causeOf(run) === cause,
   mark: (run, mark) => MARKS.get(mark)?.(run),
   among: (run, set) => AMONG.get(set)?.(run),
+  counted: (run, name) => countedTasks().get(name)?.has(run.task),
   "solved-by": (run, tag) => pairOf(run.task, tag)?.solved,
   "unsolved-by": (run, tag) => {
     const other = pairOf(run.task, tag);

@@ -104,9 +104,9 @@ function commandBlock(command) {
   const text = element("pre", { className: "command" }, command);
   const copy = async (event) => {
     getSelection().selectAllChildren(text);
-    // A page that is served without HTTPS has no clipboard. The command is then selected.
-    await navigator.clipboard?.writeText(command);
-    event.target.textContent = navigator.clipboard ? "Copied" : "Selected";
+    // The browser may refuse, and a page that is served without HTTPS has no clipboard. The command is then selected.
+    event.target.textContent = "Selected";
+    await navigator.clipboard?.writeText(command).then(() => (event.target.textContent = "Copied"), () => null);
   };
   return element("div", {}, text, controls(element("button", { onclick: copy }, "Copy")));
 }

@@ -36,14 +36,18 @@ function runsScreen(_, choices) {
   const byCause = link("", "Group the failures by cause");
   choices.watch(() => {
     const rows = chosenRuns(choices);
+    const isViewCount = choices.one("counted") !== "";
     const columns = [
       nameColumn("task", (run) => run.task.title, runAddress, "label pinned"),
       nameColumn("planner", (run) => run.planner, () => null, "label pinned"),
       ...runColumns(chosenColumns(choices, usualRunColumns())),
     ];
-    // The tables count pairs, so a count that leads here must be found again.
-    const pairs = isRepeated ? ` of ${counted(new Set(rows.map((run) => run.pair)).size, "pair")}` : "";
-    table.show({ columns, rows, counted: counted(rows.length, "run") + pairs });
+    // The tables count pairs, and the views tasks, so a count that leads here must be found again.
+    const distinct = (key) => counted(new Set(rows.map((run) => run[key])).size, key);
+    let basis = isRepeated ? ` of ${distinct("pair")}` : "";
+    if (isViewCount) basis = ` on ${distinct("task")}`;
+    const ordered = isViewCount ? sorted(rows, (run) => run.task.title) : rows;
+    table.show({ columns, rows: ordered, counted: counted(rows.length, "run") + basis });
     byCause.href = addressOf("failures", choices.only(FILTER_NAMES));
     byCause.hidden = !rows.some(hasFailed);
   });
