@@ -107,10 +107,12 @@ def test_a_failed_build_shows_its_log_and_is_tried_again(toy, shop):
 
 def test_a_killed_build_is_not_taken_for_a_finished_one(toy, shop):
     go, done = shop.root / "go", shop.root / "done"
-    late_writer = f"{waiting_for(go)}; echo spoilt > \"$here/product\"; touch '{done}'; exit"
-    toy.commit(script=f"here=$PWD; if mkdir '{shop.root}/first'; then {late_writer}; fi")
+    first = shop.root / "first"
+    (shop.root / "daemon.sh").write_text(f"touch '{first}'; {waiting_for(go)}; echo spoilt > \"$1\"; touch '{done}'")
+    daemon = f"'{sys.executable}' -c 'import subprocess, sys; subprocess.run(sys.argv[1:], start_new_session=True)'"
+    toy.commit(script=f"test -e '{first}' || {daemon} sh '{shop.root}/daemon.sh' \"$PWD/product\"")
     process = shop.start(toy.planner())
-    assert eventually((shop.root / "first").exists)
+    assert eventually(first.exists)
     os.kill(process.pid, signal.SIGKILL)
     process.communicate()
     assert resolved([shop.planner(toy.planner())], shop.settings)[0].source.directory is None
@@ -120,12 +122,13 @@ def test_a_killed_build_is_not_taken_for_a_finished_one(toy, shop):
     assert product(source) == GOOD
 
 
-def test_an_interrupted_build_leaves_no_process(toy, shop):
+@pytest.mark.parametrize("by", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
+def test_an_interrupted_build_leaves_no_process(toy, shop, by):
     pid_file = shop.root / "pid"
     toy.commit(script=f"sleep 60 & echo $! > draft; mv draft '{pid_file}'; wait")
     process = shop.start(toy.planner())
     assert eventually(pid_file.exists)
-    process.send_signal(signal.SIGINT)
+    process.send_signal(by)
     process.communicate()
     assert eventually(lambda: not alive(int(pid_file.read_text())))
 

@@ -20,6 +20,7 @@ from pytest_plannerbench.common.storage import DamagedFile, read_stored, write_s
 from pytest_plannerbench.experiment.planner import Planner
 from pytest_plannerbench.running.builds.locking import Say, locked
 from pytest_plannerbench.running.builds.repository import Repository
+from pytest_plannerbench.running.supervisor.kernel import can_take_along, take_along
 
 FORMAT_VERSION = 1
 _PROGRESS_SECONDS = 30
@@ -106,20 +107,29 @@ class Build:
         return checkout
 
     def _run(self, command: list[str], checkout: Path, log: BinaryIO, say: Say) -> str | None:
-        """Run one command, and return how it failed, if it did."""
+        """Run one command, and return how it failed, if it did. Its processes end with ours, however that ends."""
         shown = shlex.join(command)
         log.write(os.fsencode(f"$ {shown}\n"))
         try:
             process = subprocess.Popen(
-                command, cwd=checkout, env=_build_env(), stdin=subprocess.DEVNULL, stdout=log, stderr=log
+                command,
+                cwd=checkout,
+                env=_build_env(),
+                stdin=subprocess.DEVNULL,
+                stdout=log,
+                stderr=log,
+                start_new_session=can_take_along(),
             )
         except OSError as error:
             return f"cannot start '{command[0]}' ({error.strerror}). {_mend_for(command[0], checkout)}"
         try:
+            take_along(process.pid)
             status = self._wait(process, say)
         except BaseException:
             _stop(process)
             raise
+        # A server that it has left on purpose, such as a compiler cache, may live on.
+        take_along(0)
         if status < 0:
             return f"`{shown}` was killed by signal {-status}."
         if status > 0:
