@@ -130,8 +130,9 @@ def remember_planners(sandbox: Sandbox, manifest: Manifest) -> None:
 
     That release's results hold only a digest of the whole planner, so only the planner itself tells run from reading.
     """
-    if manifest.digests is None or manifest.digests.codes is not None:
+    if not manifest.is_of_first_release:
         return
+    assert manifest.digests
     for planner in manifest.planners:
         path = _planner_path(str(sandbox.root), manifest.digests.planners[planner.tag])
         write_stored(path, Manifest(format_version=FORMAT_VERSION, planners=[planner], tasks=[]))

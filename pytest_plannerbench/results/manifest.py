@@ -79,6 +79,10 @@ class Manifest(msgspec.Struct, frozen=True, rename="kebab", kw_only=True):
             tasks=experiment.tasks,
         )
 
+    @property
+    def is_of_first_release(self) -> bool:
+        return self.digests is not None and self.digests.codes is None
+
     def pairs(self) -> list[Pair]:
         planners = {planner.tag: planner for planner in self.planners}
         tasks = {task.task_id: task for task in self.tasks}

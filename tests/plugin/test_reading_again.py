@@ -13,11 +13,14 @@ from pytest_plannerbench.experiment.details import Settings
 from pytest_plannerbench.experiment.patterns import Pattern
 from pytest_plannerbench.experiment.planner import planner_from
 from pytest_plannerbench.reporting import load_rows
+from pytest_plannerbench.results.sandbox import Sandbox
 from pytest_plannerbench.results.status import Status
+from pytest_plannerbench.running.processes import in_processes
 from pytest_plannerbench.running.reading.output import Output
 from pytest_plannerbench.running.reading.reading import Reading
 from pytest_plannerbench.running.reading.statistics import read_statistics
 from pytest_plannerbench.running.reading.stored import validated_again
+from pytest_plannerbench.running.rereading.sandbox import read_sandbox_again
 from pytest_plannerbench.running.solve import lone_task
 
 COUNTING = "trace(); print('n 7'); print('n 1,200'); print('n none'); print('n 0.5'); write()"
@@ -112,6 +115,20 @@ def test_a_large_sandbox_loses_no_run_when_reading_it_again_is_killed(bench):
     assert column(bench, "planner") == ["kept"] * 300 + ["renamed"] * 300
     assert column(bench, "n") == [1] * 300 + [2] * 300
     assert started() == before
+
+
+def test_validating_again_takes_no_more_processes_than_cores(bench, monkeypatch):
+    def noting_processes(work, parts, processes, label):
+        counts.append(processes)
+        return in_processes(work, parts, processes, label)
+
+    counts = []
+    monkeypatch.setattr("pytest_plannerbench.running.rereading.experiment.in_processes", noting_processes)
+    monkeypatch.setattr("pytest_plannerbench.running.rereading.experiment.usable_cores", lambda: 3)
+    bench.add_planner("a")
+    bench.pytest("--no-validate")
+    read_sandbox_again(Sandbox(bench.sandbox), str(bench.exp), [], revalidate=False)
+    assert counts == [3]
 
 
 def test_two_equal_planners_each_get_their_own_run(bench):

@@ -46,7 +46,9 @@ def apply_experiment(sandbox: Sandbox, swept: Manifest, exp_dir: str, revalidate
     if now.limits != swept.settings.limits:
         notes.append(f"The results are those under {swept.settings.limits}, not under the experiment's present limits.")
     history.remember_planners(sandbox, swept)
-    tally = _read_all(_Rereader(sandbox, manifest, revalidate))
+    # The first release's verdicts are all given anew.
+    validates = settings.validate_plans and (must_validate or swept.is_of_first_release)
+    tally = _read_all(_Rereader(sandbox, manifest, revalidate), validates=validates)
     return [*tally.lines("Read"), *notes], manifest
 
 
@@ -124,11 +126,15 @@ class _Rereader:
             self._resumer.store(new.match, new.result, new.pair, new.files)
 
 
-def _read_all(rereader: _Rereader) -> Tally:
-    """Read every batch. A process waits for the disk for much of its time, so each core gets two."""
+def _read_all(rereader: _Rereader, *, validates: bool) -> Tally:
+    """Read every batch. A process waits for the disk for much of its time, so each core gets two.
+
+    One that `validates` gets a core to itself, since the validator's budget is on the wall clock.
+    """
     total = Tally()
     batches = range(len(rereader.batches))
-    processes = min(2 * usable_cores(), _MOST_PROCESSES)
+    per_core = 1 if validates else 2
+    processes = min(per_core * usable_cores(), _MOST_PROCESSES)
     for tally in in_processes(rereader.read, batches, processes, "reading runs again"):
         total.add(tally)
     return total
