@@ -9,7 +9,8 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from pytest_plannerbench.experiment.planner import Planner
-from pytest_plannerbench.running.packages import is_installed_copy
+from pytest_plannerbench.running.libraries import libraries_of
+from pytest_plannerbench.running.packages import is_installed_copy, is_installed_from_source
 from pytest_plannerbench.running.program import MissingPlanner, files_matching, own_env, planner_env, source_files
 
 # Programs that only start another, each with its options that take a value and the number of its own operands.
@@ -37,14 +38,12 @@ _OTHER_INTERPRETERS = ("perl", "ruby", "node", "julia", "lua")
 _PYTHON = re.compile(r"(python|pypy)[\d.]*")
 # Modules that only run another module or a script.
 _PYTHON_WRAPPERS = ("cProfile", "profile", "pdb", "trace")
-_IMPORT = re.compile(r"(?:^|;)[ \t]*(?:from[ \t]+(\w+)[\w.]*[ \t]+import|import[ \t]+([\w., \t]+))", re.MULTILINE)
+_IMPORT = re.compile(r"(?:^|[;:])[ \t]*(?:from[ \t]+(\w+)[\w.]*[ \t]+import|import[ \t]+([\w., \t]+))", re.MULTILINE)
 # Python code with any of these reaches further code in a way that cannot be followed.
 _DETOUR = re.compile(
     r"\b(subprocess|os\.(exec|system|spawn|posix_spawn|popen)\w*|sys\.path|runpy|import_module|ctypes)\b"
 )
-_LIBRARIES = ("*.so", "*.so.*", "*.dylib")
 _DATA_SUFFIXES = (".json", ".yaml", ".yml", ".toml", ".ini", ".txt", ".lp", ".pt", ".pkl", ".npy", ".npz", ".onnx")
-_SYSTEM_FOLDERS = ("/bin", "/sbin", "/usr/bin", "/usr/sbin", "/usr/local/bin")
 _MOST_MODULES = 200
 # Run by the planner's own Python, which alone knows its editable installs. It imports none of the modules.
 _LOCATE = """
@@ -65,14 +64,16 @@ class Followed(NamedTuple):
 
 def follow(planner: Planner, argv: list[str]) -> Followed:
     """The files of the program behind this command line, whose first word is a whole path."""
+    own = own_env(planner)
     env = planner_env(planner)
     while os.path.basename(argv[0]) in _WRAPPERS:
-        argv = _unwrapped(argv, env)
+        argv = _unwrapped(argv, own)
+        env |= own
         program = shutil.which(argv[0], path=env.get("PATH")) if argv else None
         if program is None:
             return Followed([], "a wrapper")
         argv[0] = os.path.abspath(program)
-    followed = _follow_program(planner, argv, env)
+    followed = _follow_program(planner, argv, env, own.get("LD_LIBRARY_PATH", ""))
     return followed._replace(files=list(dict.fromkeys([argv[0], *followed.files])))
 
 
@@ -88,7 +89,7 @@ def _unwrapped(argv: list[str], env: dict[str, str]) -> list[str]:
     return rest[operands:]
 
 
-def _follow_program(planner: Planner, argv: list[str], env: dict[str, str]) -> Followed:
+def _follow_program(planner: Planner, argv: list[str], env: dict[str, str], library_path: str) -> Followed:
     program, name = argv[0], os.path.basename(argv[0])
     operands = [word for word in argv[1:] if not word.startswith("-")]
     if name in _SHELLS or name in _OTHER_INTERPRETERS:
@@ -102,7 +103,7 @@ def _follow_program(planner: Planner, argv: list[str], env: dict[str, str]) -> F
         return Followed([], None if "-jar" in argv else "a class path")
     interpreter = _interpreter_of(program, env)
     if interpreter is None:
-        return Followed(_libraries(planner, program))
+        return Followed(libraries_of(program, library_path))
     if _PYTHON.fullmatch(os.path.basename(interpreter)):
         return _follow_python(planner, [interpreter, program], env)
     return Followed([], "a script")
@@ -126,24 +127,12 @@ def _interpreter_of(program: str, env: Mapping[str, str]) -> str | None:
     return words[0]
 
 
-def _libraries(planner: Planner, program: str) -> list[str]:
-    """The shared libraries beside a binary, in a `lib` folder near it, and on its file's own library path."""
-    folders = own_env(planner).get("LD_LIBRARY_PATH", "").split(os.pathsep)
-    beside = os.path.dirname(os.path.realpath(program))
-    is_shared_folder = beside in _SYSTEM_FOLDERS or os.path.exists(os.path.join(beside, "python"))
-    if not is_shared_folder:
-        folders += [beside, os.path.join(beside, "lib")]
-        if os.path.basename(beside) == "bin" and os.path.basename(program) != "java":
-            folders.append(os.path.join(os.path.dirname(beside), "lib"))
-    return [file for folder in folders if folder for file in files_matching(folder, _LIBRARIES)]
-
-
 def _follow_python(planner: Planner, argv: list[str], env: Mapping[str, str]) -> Followed:
     files = _python_files(planner, argv, env)
     kind, target = _python_target(argv[1:])
     own_code = [target] if kind == "code" else []
     own_code += [_code_of(file) for file in files if not _is_installed(file)]
-    if any(map(_DETOUR.search, own_code)) or (kind == "module" and not files):
+    if any(map(_DETOUR.search, own_code)) or (kind != "code" and not files):
         return Followed(files, "Python code that starts or loads other programs")
     return Followed(files)
 
@@ -189,15 +178,16 @@ def _python_target(arguments: list[str]) -> tuple[str, str]:
 def _modules(
     planner: Planner, python: str, env: Mapping[str, str], names: set[str], folder: str, *, installed_too: bool
 ) -> list[str]:
-    """The files of these top-level modules, and of those that they import in turn, unless pip installed them."""
+    """The files of these top-level modules, and of those that they import in turn, unless they came from an index."""
     files: list[str] = []
     seen = set(sys.stdlib_module_names)
     while names - seen and len(seen) < len(sys.stdlib_module_names) + _MOST_MODULES:
         places = _locate(planner, python, env, sorted(names - seen), folder)
         seen |= names
         own = [file for place in places if not is_installed_copy(place) for file in _with_data(place)]
-        if installed_too:
-            files += [file for place in places if is_installed_copy(place) for file in _with_compiled(place)]
+        for place in filter(is_installed_copy, places):
+            if installed_too or is_installed_from_source(place):
+                files += _with_compiled(place)
         files += own
         names, installed_too = _imports_of(own), False
     return files

@@ -4,6 +4,7 @@ import importlib.util
 import os
 from collections.abc import Mapping
 from functools import cache
+from pathlib import Path
 from typing import NamedTuple
 
 
@@ -96,6 +97,19 @@ def module_path(module: str, search_first: list[str], search_last: list[str]) ->
 def is_installed_copy(path: str) -> bool:
     """Whether pip put it there, so that a version describes it, as it does not describe a checkout."""
     return os.path.basename(os.path.dirname(path)) in ("site-packages", "dist-packages")
+
+
+def is_installed_from_source(path: str) -> bool:
+    """Whether an installed module came from a folder or from git, as a user's own does, and not from an index."""
+    site, name = os.path.split(path)
+    for origin in Path(site).glob("*.dist-info/direct_url.json"):
+        record, installer = origin.with_name("RECORD"), origin.with_name("INSTALLER")
+        # Conda's packages name the folder in which they were built.
+        if not record.is_file() or (installer.is_file() and installer.read_bytes().startswith(b"conda")):
+            continue
+        if any(line.startswith((f"{name}/", f"{name},")) for line in os.fsdecode(record.read_bytes()).splitlines()):
+            return True
+    return False
 
 
 def versions_behind(modules: list[str]) -> dict[str, str]:

@@ -5,7 +5,7 @@ import sys
 import venv
 
 import pytest
-from bench import PRELUDE
+from bench import PRELUDE, require_tool
 
 from pytest_plannerbench.experiment.details import Settings
 from pytest_plannerbench.experiment.planner import planner_from
@@ -76,6 +76,37 @@ def test_a_library_near_a_binary(bench, library):
     assert notices(bench, {"command": ["build/bin/solver"]}, library)
 
 
+def test_a_library_on_the_path_that_env_sets(bench):
+    bench.write("deps/libsearch.so", "")
+    keys = {"command": ["env", "LD_LIBRARY_PATH={config-dir}/deps", "true"]}
+    assert notices(bench, keys, "deps/libsearch.so")
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs ldd")
+def test_a_library_that_a_binary_is_linked_to_by_path(bench):
+    require_tool("cc")
+    bench.write("search/search.c", "int search(void) { return 0; }")
+    bench.write("app/main.c", "int search(void); int main(void) { return search(); }")
+    bench.run("cc", "-shared", "-fPIC", "search/search.c", "-o", "search/libsearch.so")
+    bench.run("cc", "app/main.c", "-o", "app/solver", "-Lsearch", "-lsearch", "-Wl,-rpath,$ORIGIN/../search")
+    assert notices(bench, {"command": ["app/solver"]}, "search/libsearch.so")
+
+
+@pytest.mark.parametrize(
+    ("origin", "installer", "counts"),
+    [("direct_url.json", "pip", True), ("direct_url.json", "conda", False), ("METADATA", "pip", False)],
+)
+def test_an_imported_package_counts_if_it_was_installed_from_source(bench, origin, installer, counts):
+    venv.create(bench.root / "env")
+    (packages,) = bench.root.glob("env/lib/*/site-packages")
+    bench.write(packages / "my_solver-1.dist-info/RECORD", "solver/__init__.py,,\n")
+    bench.write(packages / "my_solver-1.dist-info/INSTALLER", installer)
+    bench.write(packages / "my_solver-1.dist-info" / origin, "{}")
+    module = bench.write(packages / "solver/__init__.py", "")
+    bench.write("start.py", "try: import solver\nexcept ImportError: raise\n")
+    assert notices(bench, {"command": ["env/bin/python", "start.py"]}, module) is counts
+
+
 def test_a_program_that_cannot_be_seen_is_pointed_out_once(bench):
     bench.add_problems(2)
     keys = {"command": ["sh", "-c", "printf '(go hall study)(go study attic)' > {plan}"]}
@@ -114,6 +145,7 @@ def test_a_rebuild_in_the_middle_of_a_shard_never_gets_the_old_stamp(bench):
     [
         ([sys.executable, "-c", "import subprocess; subprocess.run('./solver')"], True),
         ([sys.executable, "-c", "import sys; sys.path.append('src'); import solver"], True),
+        (["env", "-C", "src", sys.executable, "start.py"], True),
         (["prlimit", "--nofile=500", "solver"], True),
         ([sys.executable, "-c", "import sys; print(sys.argv)"], False),
         (["nice", "cp", "plan", "{plan}"], False),
