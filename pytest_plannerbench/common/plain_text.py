@@ -2,7 +2,7 @@
 
 import re
 
-_TERMINAL_CODE = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
+TERMINAL_CODE = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 _FORMULA_STARTS = ("=", "+", "-", "@")
 
 
@@ -13,7 +13,7 @@ def printable(text: str) -> str:
 
 def without_colours(text: str) -> str:
     """The text without the codes that colour it on a terminal."""
-    return _TERMINAL_CODE.sub("", text) if "\x1b" in text else text
+    return TERMINAL_CODE.sub("", text) if "\x1b" in text else text
 
 
 def csv_cell(text: str) -> str:

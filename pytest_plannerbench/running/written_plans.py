@@ -63,7 +63,7 @@ def plans_in_stdout(measurement: RunMeasurement, path: str, domain: bytes) -> li
         return []
     with open(path, "rb") as file:
         # Latin-1 keeps characters and bytes in step, and the marks count bytes.
-        output = file.read(marks[-1][0]).decode("latin-1").replace("\r", " ")
+        output = file.read(marks[-1][0]).decode("latin-1").replace("\r\n", " \n")
     actions = set(_ACTION.findall(decode(domain).lower()))
     plans = []
     for text, end in plans_in_output(output):

@@ -172,6 +172,7 @@ DAMAGED = {
     "lost opening": ("Plan:\n(go a)\ngo b)\n(go c)\n", 3),
     "unstamped": ("Searching...\n(go a)\n(go b\n", 3),
     "numbered": ("Plan 1:\n1. (go a)\n2. (go b\n3. (go c)\n", 3),
+    "numbered, with no brackets": ("Plan 1:\n1. (go a)\n2. go b\n3. (go c)\n", 3),
     "ff": ("Parsing\nff: found legal plan\nstep 0: GO A\n     1:\n     2: GO C\n", 4),
     "madagascar": ("PLAN FOUND: 2 steps\nSTEP 0: go(a)\nSTEP 1: go(b) go(c\n", 3),
     "fast downward": ("Solution found!\ngo a (1)\ngo b (\ngo c (1)\nPlan length: 3 step(s).\n", 3),

@@ -81,6 +81,8 @@ def test_a_plan_that_is_written_over_still_counts(bench):
         "print('(go hall study)\\nstill going\\n(go study attic)')",
         "print('(go attic hall)', file=sys.stderr); print(GOOD)",
         "print('\\x1b[1;32m' + GOOD + '\\x1b[0m')",
+        "print('10%\\r100%\\r' + GOOD)",
+        "print('100%\\r\\x1b[K' + GOOD)",
     ],
 )
 def test_a_plan_on_standard_output(bench, script):

@@ -5,10 +5,10 @@ from collections.abc import Iterable, Iterator
 
 from msgspec import Struct
 
+from pytest_plannerbench.common.plain_text import TERMINAL_CODE
 from pytest_plannerbench.pddl.plans.grammar import GAP, LINE_END
 from pytest_plannerbench.pddl.plans.lines import NAMES, Gap, Line, Style, candidate_lines
 
-_COLOUR = re.compile(r"\x1b\[[0-9;]*+m")
 # Where a step may start amid a line: after a progress bar's carriage return, or after `Plan:` above further steps.
 _CARRIAGE_RETURN = re.compile(r"\r(?=[^\r\n])")
 _HEADING_BEFORE_STEP = re.compile(r"lan: (?=\([^\n()]*+\)\s*+\()")
@@ -61,7 +61,7 @@ def find_plans(text: str, only: tuple[Style, ...] = ()) -> list[PrintedPlan]:
     A planner prints in one style, so only the least mistakable style that occurs is read: beside stamped steps, a
     word in parentheses is a log line.
     """
-    text = _COLOUR.sub(lambda code: " " * len(code[0]), text)
+    text = TERMINAL_CODE.sub(lambda code: " " * len(code[0]), text)
     text = _CARRIAGE_RETURN.sub("\n", text)
     text = _HEADING_BEFORE_STEP.sub("lan:\n", text)
     if not only:
@@ -122,7 +122,7 @@ def _plans_by_style(lines: Iterable[Line]) -> dict[Style, list[PrintedPlan]]:
             continue
         earlier = by_style[plan.style]
         if earlier and _resumes(plan, earlier[-1]):
-            earlier[-1].lines += plan.lines
+            earlier[-1].lines += [*_lost_step(earlier[-1].lines[-1], plan.lines[0]), *plan.lines]
             earlier[-1].end = plan.end
         else:
             for copy in split_repeat(plan.lines):
@@ -178,6 +178,13 @@ def _resumes(plan: PrintedPlan, earlier: PrintedPlan) -> bool:
         return False
     place = plan.lines[0].place
     return place >= earlier.lines[-1].place and place > earlier.lines[0].place
+
+
+def _lost_step(before: Line, after: Line) -> list[Line]:
+    """A damaged step, if a number is missing where other output stands between two numbered steps."""
+    if not (before.style is after.style is Style.NUMBERED and after.place > before.place + 1):
+        return []
+    return [Line(before.end + 1, before.end + 1, f"{before.place + 1:.0f}. ...", Style.NUMBERED)]
 
 
 def split_repeat(lines: list[Line]) -> list[list[Line]]:
