@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import NamedTuple
 
 from pytest_plannerbench.common.listing import first_few
+from pytest_plannerbench.experiment.details import Settings
 from pytest_plannerbench.experiment.pair import Pair
 from pytest_plannerbench.results import history
 from pytest_plannerbench.results.manifest import Manifest
@@ -43,6 +44,8 @@ def outlook(
         changes = fingerprint.differences(standing.result.fingerprint)
         if resumes and _may_lack_output(standing, fingerprint):
             counts["may run again, since their logs are cut or gone and a pattern is new"] += 1
+        if resumes and not changes and _had_other_cores(standing.result, resumer.reading(tag).settings):
+            counts["were not pinned as cfgs.cores now says, and are kept all the same"] += 1
         if not changes and not standing.result.run.disturbed:
             found.replayed.add(tag)
             continue
@@ -56,7 +59,7 @@ def outlook(
             found.replayed.add(tag)
             counts["give way to stored runs of the present configuration"] += 1
         elif changes:
-            superseded[tag, _why(changes, standing.result, fingerprint)] += 1
+            superseded[tag, _why(changes, standing.result, pair, fingerprint)] += 1
         elif resumes and not change_of(pair.task, files.root):
             counts["are of disturbed runs, which run again"] += 1
     found.lines.extend(
@@ -65,6 +68,10 @@ def outlook(
     )
     found.lines.extend(f"note: {count} stored result(s) {what}" for what, count in counts.items() if count)
     return found
+
+
+def _had_other_cores(result: Result, settings: Settings) -> bool:
+    return len(result.run.cpus) != (settings.cores or 0)
 
 
 def _may_lack_output(standing: history.Stored, expected: Fingerprint) -> bool:
@@ -94,11 +101,14 @@ def copies(
     ]
 
 
-def _why(changes: list[str], standing: Result, expected: Fingerprint) -> str:
+def _why(changes: list[str], standing: Result, pair: Pair, expected: Fingerprint) -> str:
     """The changes that make it another run. One of the reading alone is not among them."""
     same_arguments = standing.fingerprint is not None and standing.fingerprint.run == expected.run
     of_the_run = [part for part in changes if part != "validation" and not (part == "planner" and same_arguments)]
     text = described(of_the_run or changes)
+    commit, source = standing.planner.commit, pair.planner.source
+    if commit and source and commit != source.commit:
+        text += f" (from commit {commit[:12]})"
     return f"{text} (from {standing.limits})" if "limits" in changes else text
 
 

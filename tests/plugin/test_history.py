@@ -8,6 +8,7 @@ import sys
 import pytest
 from bench import PRELUDE, PROBLEM, scripted
 from msgspec.structs import replace
+from planner_repository import PlannerRepository
 
 from pytest_plannerbench.experiment.details import Limits, Settings
 from pytest_plannerbench.experiment.pair import Pair
@@ -41,6 +42,26 @@ def test_a_trial_at_another_limit_loses_nothing(bench):
     assert "supersedes" not in bench.pytest("--skip-existing")
     assert bench.results() == first
     assert len(bench.started()) == 4
+
+
+def test_a_new_commit_is_given_as_the_reason_for_running_again(bench):
+    toy = PlannerRepository(bench.root)
+    first = toy.commit()
+    bench.configure(**{"build-dir": "../builds"})
+    bench.write("exp/planners/a.json", toy.planner())
+    bench.pytest()
+    toy.commit()
+    assert f"(from commit {first[:12]}) supersedes 1 result(s)" in bench.pytest("--skip-existing")
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux pins runs")
+def test_runs_on_another_number_of_cores_are_kept_with_a_note(bench):
+    bench.add_planner("a")
+    bench.pytest()
+    assert "cfgs.cores" not in bench.pytest("--skip-existing")
+    bench.configure(cores=1)
+    assert "1 stored result(s) were not pinned as cfgs.cores now says" in bench.pytest("--skip-existing")
+    assert len(bench.started()) == 1
 
 
 def test_running_the_same_again_does_not_grow_the_history(bench):
