@@ -65,6 +65,8 @@ class Manifest(msgspec.Struct, frozen=True, rename="kebab", kw_only=True):
     sample: Sample | None = None
     # The groups of tasks that are the same but for comments and names, by id. None where that was not looked into.
     duplicates: list[list[str]] | None = None
+    # By id, the domain and instance of each task that has left the experiment. Its runs may serve under a new id.
+    former_tasks: dict[str, tuple[str, str]] = {}
 
     @classmethod
     def of(cls, experiment: Experiment) -> "Manifest":
@@ -92,6 +94,13 @@ class Manifest(msgspec.Struct, frozen=True, rename="kebab", kw_only=True):
 
     def asked(self) -> set[tuple[str, str]]:
         return {(tag, task_id) for tag, ids in self.expected.items() for task_id in ids}
+
+    def tasks_other_than(self, present: Iterable[Task]) -> dict[str, tuple[str, str]]:
+        """Those of its tasks and former tasks that are not among these, in the form of `former_tasks`."""
+        known = self.former_tasks | {task.task_id: (task.domain, task.instance) for task in self.tasks}
+        for task in present:
+            known.pop(task.task_id, None)
+        return known
 
     def restricted_to(self, wanted: Iterable[tuple[str, str]]) -> "Manifest":
         """Only those of its (tag, task id) pairs that are wanted, and only the planners and tasks that they name."""

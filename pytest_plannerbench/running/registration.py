@@ -41,6 +41,8 @@ def register(
         asked = asked | _asked_before(before, whole)
         sample = sample or before.sample
     manifest = with_digests(whole.restricted_to(asked - withdrawn), programs)
+    if before:
+        manifest = replace(manifest, former_tasks=before.tasks_other_than(whole.tasks))
     if sample and _is_still_a_sample(sample, manifest, whole):
         manifest = replace(manifest, sample=sample)
     if before and before.duplicates is not None and _task_digests(before) == _task_digests(manifest):

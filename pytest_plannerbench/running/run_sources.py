@@ -94,11 +94,9 @@ def reuse_from(paths: Sequence[str], *, across_limits: bool, across_tags: bool =
 
 
 def earlier_task_ids(sandbox: Sandbox, tasks: Sequence[Task]) -> dict[str, list[str]]:
-    """For each task that is new to the sandbox, the ids of its namesakes there that have left the experiment."""
+    """By task, the ids of its namesakes in the sandbox that have left the experiment."""
     before = read_manifest(sandbox.manifest_file)
-    present = {task.task_id for task in tasks}
     gone: dict[tuple[str, str], list[str]] = {}
-    for task in before.tasks if before else ():
-        if task.task_id not in present:
-            gone.setdefault((task.domain, task.instance), []).append(task.task_id)
+    for task_id, names in before.tasks_other_than(tasks).items() if before else ():
+        gone.setdefault(names, []).append(task_id)
     return {task.task_id: gone[task.domain, task.instance] for task in tasks if (task.domain, task.instance) in gone}

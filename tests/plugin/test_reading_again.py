@@ -249,6 +249,16 @@ def test_two_equal_planners_keep_a_run_each_when_both_are_renamed(bench):
     assert {bench.results()[tag, "p1"]["run"]["started"] for tag in "cd"} == started
 
 
+def test_another_label_holds_for_later_sessions_too(bench):
+    bench.add_problems(2)
+    bench.add_planner("a")
+    bench.pytest()
+    bench.configure({"dirs": ["renamed=../tasks"]})
+    for shard in ("1/2", "2/2"):
+        bench.pytest("--skip-existing", "--shard", shard)
+    assert len(bench.started()) == 2
+
+
 def test_a_suite_can_get_another_label(bench):
     bench.add_planner("a")
     bench.pytest()
