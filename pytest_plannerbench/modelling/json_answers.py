@@ -12,10 +12,11 @@ from typing import Any
 from pytest_plannerbench.modelling.vocabulary import Vocabulary, names_an_action
 
 _START = re.compile(r"""[\[{](?:\s*+[\[{]){0,3}+\s*+["']""")
-_TOKEN = re.compile(r""""(?:[^"\\\n]|\\.)*+"|'[^'\n]*+'|//[^\n]*+|,(?=(?:\s|//[^\n]*+)*+[\]}])|[\[\]{}]|```""")
+_TOKEN = re.compile(r"""(?<!\\)"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+'|//[^\n]*+|,(?=(?:\s|//[^\n]*+)*+[\]}])|[\[\]{}]|```""")
 _ACTION_KEYS = ("action", "action_name", "operator")
 _ARGUMENT_KEYS = ("args", "arguments", "parameters", "params")
 _STEP_KEY = re.compile(rf"""["'](?:{"|".join(_ACTION_KEYS)}|{"|".join(_ARGUMENT_KEYS)})["']\s*+:""", re.IGNORECASE)
+_STARTS_WITH_A_STEP = re.compile(r"[\W\d]*?\(")
 _ONE_NAME = re.compile(r"[\w-]++")
 _WORD = re.compile(r"[^\W_][a-zA-Z0-9-]*+")
 
@@ -44,7 +45,7 @@ def _plans_in_json(answer: str, vocabulary: Vocabulary) -> Iterator[tuple[int, i
     end = 0
     while found := _START.search(answer, end):
         start = found.start()
-        is_remark = "(" in answer[end:start].rpartition("\n")[2]
+        is_remark = _STARTS_WITH_A_STEP.match(answer[end:start].rpartition("\n")[2])
         end = _end_of_value(answer, start)
         written = answer[start:end].lower()
         has_steps = names_an_action(written, vocabulary) or _STEP_KEY.search(written)

@@ -13,7 +13,8 @@ _SENTENCE = re.compile(r"[:=#]|\*\*|[^.][.!?]\s*+$")
 _FEW_NAMES = re.compile(r"[\w-]++(?: [\w-]++){1,6}+")
 # As in `Action: lift a` or `lift a - to free b`.
 _BARE_AMONG_WORDS = re.compile(
-    r"(?:(?P<label>action)\s*+\d*+\s*+:\s*+)?(?P<call>[\w-]++(?:\s++\w[\w-]*+)++)(?:\s++[-–—(]|\s*+:|\W*+$)"  # noqa: RUF001
+    r"(?:(?P<label>action)\s*+\d*+\s*+:\s*+)?(?P<call>[\w-]++(?:\s++\w[\w-]*+)++)"
+    r"(?:\s++[-–—]|\s*+:|(?:\s++\([^()]*+\))?\W*+$)"  # noqa: RUF001
 )
 
 

@@ -61,7 +61,7 @@ LAYOUTS = {
     "json": lambda steps: '{"plan": [\n' + each('  "{step}"', steps, ",\n") + "\n]}",
     "table": lambda steps: "| Step | Action |\n|---|---|\n" + each("| {n} | {step} |", steps),
     "table of states": lambda steps: each("| {n} | `{step}` | (has r atlas), (browsing r) |", steps),
-    "json objects": lambda steps: json.dumps(as_objects(steps)),
+    "json objects": lambda steps: f"The plan (in JSON): {json.dumps(as_objects(steps))}",
     "json names": lambda steps: f"```json\n{json.dumps(as_objects(steps, 'name', 'parameters'), indent=2)}\n```",
     "json lines": lambda steps: "\n".join(map(json.dumps, as_objects(steps))),
     "json comments": lambda steps: "[" + "".join(f"{json.dumps(step)}, // so\n" for step in as_objects(steps)) + "]",
@@ -69,6 +69,7 @@ LAYOUTS = {
     "json with more": lambda steps: json.dumps({"why": f"First {PLAN[0]}.", "plan": steps, "end": ["(browsing r)"]}),
     "json with a draft": lambda steps: json.dumps({"draft": WRONG[2:], "final_plan": as_objects(steps)}),
     "tool call": lambda steps: json.dumps({"name": "submit", "arguments": {"plan": steps}}),
+    "states in json": lambda steps: each('{step} ; {{"last": "borrow"}}', steps),
     "python": lambda steps: f"plan = {as_objects(steps)}",
     "tuples": lambda steps: "\n".join(f"{tuple(words)}," for words in as_lists(steps)),
     "italics": lambda steps: each("_{step}_", steps),
@@ -355,3 +356,7 @@ def test_a_step_in_json_keeps_its_time_and_duration():
 def test_a_step_without_parentheses_may_have_a_label_or_a_remark(form):
     assert judged(each(form, PLAN)).extracted.lines == PLAN
     assert judged(each(form, [*PLAN[:2], "(fly r upper)", *PLAN[2:]])).failure == "unknown-action"
+
+
+def test_an_english_sentence_is_no_step_for_having_a_parenthesis_in_it():
+    assert judged("1. Borrow atlas (the big one) from upper.\n2. Return atlas (at once) to lower.").failure == "no-plan"
