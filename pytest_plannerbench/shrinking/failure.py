@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Container
+from itertools import takewhile
 from typing import Literal, NamedTuple
 
 from msgspec.structs import replace
@@ -13,12 +14,12 @@ from pytest_plannerbench.results.status import Status
 
 Kind = Literal["crash", "invalid-plan", "false-proof", "false-optimum", "regression", "keep-if"]
 
-_COMPLAINT = re.compile(r"(?i)error|exception|assert|fatal|panic|fail|fault|what\(\)|\bbug\b")
+_COMPLAINT = re.compile(r"(?i)error|exception|assert|fatal|panic|fail|(?<!de)fault|what\(\)|\bbug\b")
 # Where an exception was raised: the last frame of Python's traceback, or the first of Java's.
 _PYTHON_FRAME = re.compile(r'  File "[^"]*?([^"/]+)", line (\d+)')
 _JAVA_FRAME = re.compile(r"\s+at ([\w.$<>/]+)\(")
 _SOURCE_LINE = re.compile(r"(\w+\.(?:c|cc|cpp|cxx|h|hpp|py|java|rs|go|ml|hs))\W{1,3}(?:line )?(\d+)")
-_ERROR_NUMBER = re.compile(r"(?i)\b(?:error|errno|code|bug)\W{1,3}(\d+)\b(?!\.\d)")
+_ERROR_NUMBER = re.compile(r"(?i)\b(?:error|errno|code|status|bug)\W{1,3}(\d+)\b(?!\.\d)")
 _PATH_OR_ADDRESS = re.compile(r"\S*/\S*|\b0x[0-9a-f]+")
 _WORD = re.compile(r"\??[a-z_][\w-]*")
 
@@ -65,23 +66,32 @@ def refutes(evidence: Row, claim: Row, epsilon: float) -> bool:
 
 
 def _error_message(output: str, *, was_cut: bool) -> tuple[str, str]:
-    """The line in which the planner says what went wrong, and the place in its code if a traceback gives one.
+    """What the planner says went wrong, and the place in its code if a traceback gives one.
 
-    If no line reads like that, the last one is taken, unless a signal has cut the output at an arbitrary point.
+    Without Python's traceback, the last line counts too, unless a signal has cut the output at an arbitrary point.
     """
     lines = [line for line in output.splitlines() if line.strip()]
     for index in reversed(range(len(lines))):
         python_frame = _PYTHON_FRAME.match(lines[index])
         if python_frame:
             exception = next((line for line in lines[index:] if not line.startswith(" ")), "")
-            return exception, f"{python_frame[1]}:{python_frame[2]}"
+            return "\n".join([*_final_complaints(lines[:index]), exception]), f"{python_frame[1]}:{python_frame[2]}"
+    last_line = [] if was_cut else lines[-1:]
     for index in reversed(range(len(lines))):
         if _COMPLAINT.search(lines[index]) and not _JAVA_FRAME.match(lines[index]):
             java_frame = _JAVA_FRAME.match("".join(lines[index + 1 : index + 2]))
-            return lines[index], java_frame[1] if java_frame else ""
-    if was_cut or not lines:
-        return "", ""
-    return lines[-1], ""
+            message = "\n".join([*_final_complaints(lines[:index]), lines[index], *last_line])
+            return message, java_frame[1] if java_frame else ""
+    return "".join(last_line), ""
+
+
+def _final_complaints(lines: list[str]) -> list[str]:
+    """The errors with which these lines end, stack frames aside.
+
+    A driver or wrapper script follows any error of its planner with the same one of its own, so both must be kept.
+    """
+    said = [line for line in lines if not line.startswith((" ", "\t", "Traceback ("))]
+    return list(takewhile(_COMPLAINT.search, reversed(said)))
 
 
 def _gist(message: str, task_words: Container[str]) -> tuple[str, ...]:
@@ -89,4 +99,4 @@ def _gist(message: str, task_words: Container[str]) -> tuple[str, ...]:
     places = [f"{file}:{line}" for file, line in _SOURCE_LINE.findall(message)]
     words = _WORD.findall(_PATH_OR_ADDRESS.sub(" ", message.lower()))
     own_words = [word for word in words if word not in task_words and not re.search(r"\d", word)]
-    return (*places, *_ERROR_NUMBER.findall(message), *dict.fromkeys(own_words))
+    return tuple(dict.fromkeys([*places, *_ERROR_NUMBER.findall(message), *own_words]))

@@ -10,6 +10,8 @@ from pytest_plannerbench.shrinking.failure import failure_of
 JAVA = (
     'Exception in thread "main" java.lang.NullPointerException\n\tat a.{}.run(A.java:7)\n\tat a.Main.main(B.java:1)\n'
 )
+TRACEBACK = 'Traceback (most recent call last):\n  File "run.py", line 3, in <module>\n    main()\n{}\n'
+WRAPPER = TRACEBACK.format("subprocess.CalledProcessError: Command 'solve' returned non-zero exit status {}.")
 
 
 def crash(output, signal=None):
@@ -25,6 +27,8 @@ def crash(output, signal=None):
         ("fatal: 120 states at 0x7f3a\nTime: 1.5 s", "fatal: 3 states at 0xbeef\nTime: 0.1 s", None),
         ("expanding state 17 of the sea", "parsing the dom", "SIGSEGV"),
         (JAVA.format("Ground"), "Parsed.\n" + JAVA.format("Ground"), None),
+        ("error 7 at hall\nerror 7 at attic\nPlanner failed.", "error 7 at hall\nPlanner failed.", None),
+        ("3 lookups failed\nParsed.\nerror: no door", "Parsed.\nerror: no door", None),
     ],
 )
 def test_what_changes_with_the_task_does_not_matter(one, other, signal):
@@ -38,6 +42,11 @@ def test_what_changes_with_the_task_does_not_matter(one, other, signal):
         ("internal error 17", "internal error 42", None),
         ("no way out", "too many doors", None),
         (JAVA.format("Ground"), JAVA.format("Search"), None),
+        ("error: table overflow\nPlanner failed.", "error: nothing to do\nPlanner failed.", None),
+        ("failed lookups: 0\ntable overflow", "failed lookups: 0\nnothing to do", None),
+        ("error: table overflow\nParsed.\nusing the default", "error: no door\nParsed.\nusing the default", "SIGABRT"),
+        (TRACEBACK.format("KeyError") + WRAPPER.format(1), TRACEBACK.format("IndexError") + WRAPPER.format(1), None),
+        (WRAPPER.format(3), WRAPPER.format(4), None),
     ],
 )
 def test_another_message_or_place_is_another_crash(one, other, signal):
