@@ -60,7 +60,7 @@ class _Session:
         problem_text = read_text(request.problem, MAX_TASK_BYTES)
         self._tree = read_tree(domain_text, problem_text, str(request.domain), str(request.problem))
         self._words_before = count_words(self._tree)
-        self._original = TaskFiles(request.domain.read_bytes(), request.problem.read_bytes())
+        self._original = TaskFiles(_as_saved(request.domain, domain_text), _as_saved(request.problem, problem_text))
         self._smallest: _Failing | None = None
         self._output = OutputFolder(output_dir, [request.domain, request.problem])
         task_words = frozenset(node.word.lower() for node in walk(*self._tree))
@@ -157,6 +157,11 @@ class _Session:
         self._last_line = time.monotonic()
         words = self._smallest.words if self._smallest else self._words_before
         print(f"run {self._trials.runs:>4} {words:>9,} words  {printable(text)}", file=sys.stderr, flush=True)
+
+
+def _as_saved(file: Path, text: str) -> bytes:
+    """The bytes of a file whose text has been read. A pipe cannot be read twice, so its text stands in."""
+    return file.read_bytes() if file.is_file() else text.encode()
 
 
 def _advice(check: PlannerCheck | CommandCheck, passed: Observation) -> str:

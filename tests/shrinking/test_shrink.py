@@ -115,6 +115,12 @@ def test_a_failure_that_hangs_on_a_comment_keeps_it(bench):
     assert "(:init) ; (the end (:goal" in small_task(bench)
 
 
+def test_a_task_may_come_from_a_pipe(bench):
+    line = 'plannerbench shrink --domain "$0" --problem <(cat "$1") --keep-if "grep -q attic {problem}"'
+    bench.run("bash", "-c", line, bench.domain, bench.problem)
+    assert "(:objects attic)" in small_task(bench)
+
+
 def test_a_flaky_failure_is_not_shrunk(bench):
     add_planner(bench, "os.path.exists(os.environ['TRACE']) or (trace(), os.abort())\nwrite()")
     assert "flaky" in shrink(bench, code=1)
