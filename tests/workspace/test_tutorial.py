@@ -1,4 +1,4 @@
-"""Follows docs/tutorial.md in order. Sample tasks stand in for the benchmarks that it fetches."""
+"""Follows the README and docs/tutorial.md. Sample tasks stand in for the benchmarks that the tutorial fetches."""
 
 import json
 import re
@@ -51,3 +51,10 @@ def test_the_tutorial_leads_to_a_paper_and_a_verified_bundle(bench):
     assert "were reused" in (report / "coverage.txt").read_text()
     assert (bench.root / "paper.pdf").exists()
     assert "No difference was found." in verified
+
+
+def test_the_readme_s_own_experiment_leads_to_a_bundle(bench):
+    bench.env["PYTEST_ADDOPTS"] = "--no-plots"
+    (commands,) = re.findall(r"```sh\n\. \.venv/bin/activate\n(.*?)```", (ROOT / "README.md").read_text(), re.DOTALL)
+    bench.run("bash", "-e", "-c", commands)
+    assert (bench.root / "paper.zip").exists()
