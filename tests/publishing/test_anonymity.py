@@ -68,6 +68,16 @@ def test_no_identity_is_left_not_even_in_the_page_s_data(bench):
     assert "2 statistic(s)" in verify(bench)
 
 
+def test_a_path_in_which_the_last_words_were_cut_is_not_left(bench):
+    bench.add_planner("talker", "print('/scratch/' + 'x' * 3000 + '/ourlab/bin/planner'); print('failed'); sys.exit(1)")
+    bench.pytest(code=1)
+    bundle(bench, "--anonymous")
+    files = files_of(bench.root / "paper.zip")
+    assert [name for name, content in files.items() if b"ourlab" in content] == []
+    assert json.loads(files[RESULT])["logs"] == ["failed\n"]
+    verify(bench)
+
+
 @pytest.mark.parametrize(("user", "host"), [("root", "a"), ("study", "41")])
 def test_a_name_that_is_a_word_goes_only_where_it_is_a_name(bench, user, host):
     bench.env["USER"] = user

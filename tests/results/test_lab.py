@@ -108,6 +108,12 @@ def test_a_status_is_only_what_lab_recorded(imports, attributes, status):
     assert imports.rows[0].status == status
 
 
+def test_long_errors_are_cut_between_lines(imports):
+    imports([lab_run(coverage=0, unexplained_errors=["/proj/" + "x" * 5000 + "/ourlab/planner", "out of luck"])])
+    [path] = imports.sandbox.results_dir.glob("*/*.json")
+    assert json.loads(path.read_text())["logs"] == ["out of luck"]
+
+
 def test_every_failure_that_lab_names_has_a_status(imports):
     from downward.outcomes import OUTCOMES
 

@@ -16,10 +16,13 @@ from pytest_plannerbench.publishing.anonymity.scrubber import Scrubber
 from pytest_plannerbench.results.manifest import Manifest
 from pytest_plannerbench.results.record import EngineWords, StoredRecord
 from pytest_plannerbench.results.result import Result, RunInfo
+from pytest_plannerbench.running.reading.reading import LOG_END_CHARACTERS
 
 _Section = TypeVar("_Section", bound=Struct)
 
 COMMENT = re.compile(r";[^\n]*")
+# Of a text that is a single line, the first word.
+_CUT_LINE = re.compile(r"\A(?:.*\n(?=.)|\S*)")
 
 _PLANNER_TEXTS = (
     "env", "fingerprint_files", "engine", "params", "modules", "engine_class", "command", "plan_files", "executable",
@@ -40,11 +43,18 @@ def anonymous_result(result: Result, scrubber: Scrubber) -> Result:
         run=_anonymous_run(result.run, scrubber),
         plans=plans,
         stats=scrub(result.stats),
-        logs=scrub(result.logs),
+        logs=scrub(_from_a_line_s_start(result.logs)),
         error=result.error and _with_scrubbed(result.error, ("type", "message"), scrubber),
         claim=result.claim and _with_scrubbed(result.claim, ("reason", "detail"), scrubber),
         record=result.record and _anonymous_record(result.record, scrubber),
     )
+
+
+def _from_a_line_s_start(logs: list[str]) -> list[str]:
+    """A result's last words without the line in which they were cut. Half of a path or a name is not recognised."""
+    if not logs or len(logs[0]) < LOG_END_CHARACTERS:
+        return logs
+    return [_CUT_LINE.sub("", logs[0]), *logs[1:]]
 
 
 def _with_scrubbed(section: _Section, fields: tuple[str, ...], scrubber: Scrubber) -> _Section:
@@ -76,6 +86,12 @@ def _anonymous_record(record: StoredRecord, scrubber: Scrubber) -> StoredRecord:
 def anonymous_log(content: bytes, scrubber: Scrubber) -> bytes:
     """Output without identities. Bytes that are not UTF-8 stay as they are."""
     return scrubber.text(content.decode(errors="surrogateescape")).encode(errors="surrogateescape")
+
+
+def anonymous_error_file(content: bytes, result: Result, scrubber: Scrubber) -> bytes:
+    """The same for the file that quotes this result's last words."""
+    cut, whole = ("\n".join(logs).encode() for logs in (result.logs, _from_a_line_s_start(result.logs)))
+    return anonymous_log(content.replace(cut, whole), scrubber)
 
 
 def anonymous_task(content: bytes, scrubber: Scrubber) -> bytes:

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from pytest_plannerbench.common.errors import UserError
 from pytest_plannerbench.common.files import writing
-from pytest_plannerbench.publishing.anonymity.files import anonymous_log, anonymous_result
+from pytest_plannerbench.publishing.anonymity.files import anonymous_error_file, anonymous_log, anonymous_result
 from pytest_plannerbench.publishing.anonymity.scrubber import Scrubber
 from pytest_plannerbench.publishing.layout import stays_inside
 from pytest_plannerbench.publishing.logs import LogReading, differing_statistics, read_log
@@ -115,7 +115,7 @@ class RunCopier:
         run = (result.planner.tag, result.task.task_id, result.run.repetition)
         content = _content_of(self._source.files(*run).error)
         if content is not None:
-            scrubbed = anonymous_log(content, self._scrubber) if self._scrubber else content
+            scrubbed = anonymous_error_file(content, result, self._scrubber) if self._scrubber else content
             _write(self._target.files(*run).error, scrubbed)
 
 

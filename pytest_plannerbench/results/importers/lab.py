@@ -40,6 +40,7 @@ _NOT_STATISTICS = frozenset(
 )
 # What Lab records about an algorithm, kept as the planner's parameters.
 _ALGORITHM_ATTRIBUTES = ("local_revision", "build_options", "driver_options", "component_options")
+_LOG_END_CHARACTERS = 4000
 _TASK_SUFFIX = re.compile(r"(?<=.)\.[ph]ddl$", re.IGNORECASE)
 
 
@@ -231,7 +232,9 @@ def _unexplained_errors(run: LabRun) -> list[str]:
     if not isinstance(errors, list):
         return []
     text = "\n".join(str(error) for error in errors)
-    return text[-4000:].splitlines()
+    lines = text[-_LOG_END_CHARACTERS:].splitlines()
+    # A line that was cut may start within a path, which an anonymous bundle would then not recognise.
+    return lines[1:] if len(text) > _LOG_END_CHARACTERS and len(lines) > 1 else lines
 
 
 def _notes(runs: Sequence[LabRun], results: Sequence[Result], time_attribute: str | None) -> list[str]:
