@@ -71,6 +71,7 @@ def scatter(
         *_bands(x, y, points),
         colour_note,
         _not_drawn(left_out),
+        "The other counts leave out the tasks outside the ranges." if outside else None,
     ]
     title = "" if relative else attribute.title
     caption = " ".join(filter(None, sentences))

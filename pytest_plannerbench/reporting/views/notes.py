@@ -168,5 +168,6 @@ def _meaning(results: Results, values: Values) -> str | None:
             for tag, planner in results.design.lineup.shown.items()
             if not planner.virtual
         ]
-        return f"Mean coverage of a repetition, with its standard deviation: {'; '.join(means)}."
+        if means:
+            return f"Mean coverage of a repetition, with its standard deviation: {'; '.join(means)}."
     return None

@@ -52,6 +52,7 @@ def test_points_outside_a_range_are_counted(awkward):
     scatter = drawing(awkward, {"kind": "scatter", "attribute": "nodes", "y-range": [1, 10]})
     assert (10, 40) not in scatter.groups[0].points
     assert "1 outside the axes' ranges" in scatter.caption
+    assert "counts leave out the tasks outside" in scatter.caption
 
 
 @pytest.mark.parametrize("key", ["x-range", "y-range"])

@@ -130,11 +130,12 @@ function describePoint(attribute, { task, a, b, x, y, ratio }) {
   return [task.title, values, ...(ratio === null ? [] : [`B / A: ${ratioText(ratio)}`])].join("\n");
 }
 
-function plotNotes(comparisons, drawn) {
+function plotNotes(comparisons, drawn, isRelative) {
   const { mean, count } = meanRatio(comparisons);
   const lines = [`${drawn} of ${counted(comparisons.length, "task")} that both planners had are drawn.`];
   const basis = `${counted(count, "task")} with no zero`;
   if (count) lines.push(`The geometric mean of B / A is ${ratioText(mean)}, on ${basis}.`);
+  if (isRelative) lines.push("A task that only B solved stands at B's value.");
   if (isRepeated) lines.push("A value is the median of the pair's solved runs.");
   return lines;
 }
@@ -198,7 +199,7 @@ class CompareScreen {
       describe: (point) => describePoint(attribute, point.of),
       address: (point) => comparisonAddress(point.of),
     });
-    this.plotNotes.replaceChildren(notes(plotNotes(comparisons, plot.points.length)));
+    this.plotNotes.replaceChildren(notes(plotNotes(comparisons, plot.points.length, isRelative)));
   }
 
   // The tasks with two values, or else those of the kind whose count was followed.
