@@ -97,8 +97,13 @@ def _value_lines(value: Any, vocabulary: Vocabulary) -> Iterator[str]:
         # Objects are no steps.
         yield json.dumps(value, ensure_ascii=False)
     elif isinstance(value, list):
+        has_steps = any(isinstance(item, dict) and _step(item, vocabulary) for item in value)
         for item in value:
-            yield from _item_lines(item, vocabulary)
+            if has_steps and isinstance(item, dict) and not _step(item, vocabulary):
+                # It stands among the steps, so it must not pass for a remark.
+                yield f"- {_unread_step(None, item)}"
+            else:
+                yield from _item_lines(item, vocabulary)
     elif not isinstance(value, dict):
         yield from str(value).split("\n")
     elif step := _step(value, vocabulary):
@@ -137,12 +142,16 @@ def _step(written: dict[str, Any], vocabulary: Vocabulary) -> str | None:
         return None
     is_whole = "(" in name or " " in name
     if not is_whole and _has_arguments_by_name(fields, arguments, vocabulary):
-        return json.dumps({"action": name, **written}, ensure_ascii=False)
+        return _unread_step(name, written)
     call = " ".join(name.split()) if is_whole else f"({name} {_words(arguments or [])})"
     time = _first(fields, ("time", "start", "start_time"))
     stamp = "" if time is None else f"{time}: "
     duration = f" [{fields['duration']}]" if fields.get("duration") else ""
     return f"{stamp}{call}{duration}"
+
+
+def _unread_step(name: str | None, written: dict[str, Any]) -> str:
+    return json.dumps({"action": name, **written}, ensure_ascii=False)
 
 
 def _has_arguments_by_name(fields: dict[str, Any], arguments: Any, vocabulary: Vocabulary) -> bool:

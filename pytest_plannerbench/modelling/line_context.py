@@ -13,7 +13,7 @@ _SENTENCE = re.compile(r"[:=#]|\*\*|[^.][.!?]\s*+$")
 _FEW_NAMES = re.compile(r"[\w-]++(?: [\w-]++){1,6}+")
 # As in `Action: lift a` or `lift a - to free b`.
 _BARE_AMONG_WORDS = re.compile(
-    r"(?:(?P<label>action)\s*+\d*+\s*+:\s*+)?(?P<call>[\w-]++(?:\s++\w[\w-]*+)++)"
+    r"(?:(?P<label>action)\s*+\d*+\s*+:\s*+)?(?P<call>[\w-]++(?:\s++\w[\w-]*+)*+)"
     r"(?:\s++[-–—]|\s*+:|(?:\s++\([^()]*+\))?\W*+$)"  # noqa: RUF001
 )
 
@@ -38,7 +38,7 @@ def _admit_bare_steps_among_words(lines: list[Line], vocabulary: Vocabulary) -> 
         if not match:
             continue
         name, *args = match["call"].split()
-        names_objects = all(word in vocabulary.objects for word in args)
+        names_objects = all(word in vocabulary.objects for word in args) if args else name in vocabulary.actions
         if match["label"] or (line.is_item and names_objects and name not in vocabulary.predicates):
             found.append((line, Step(name, tuple(args)), match["label"] or ""))
             only_english = only_english and not (names_objects and name in vocabulary.actions)

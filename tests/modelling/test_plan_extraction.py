@@ -335,6 +335,19 @@ def test_json_that_is_cut_off_or_names_its_arguments_is_no_plan_and_the_reason_s
     assert "has JSON that is broken, or is no step like" in result.verdict.reason
 
 
+@pytest.mark.parametrize("place", [0, 2, 4])
+@pytest.mark.parametrize("odd", [{"verb": "fly", "args": ["r", "upper"]}, {"name": "celebrate"}])
+def test_an_odd_item_among_steps_in_json_is_not_dropped(odd, place):
+    steps = as_objects(PLAN)
+    steps.insert(place, odd)
+
+    assert judged(json.dumps(steps)).failure == "no-plan"
+
+
+def test_a_labelled_step_without_arguments_is_not_dropped():
+    assert judged(each("Action: {bare}", [*PLAN, "(celebrate)"])).failure == "unknown-action"
+
+
 def test_steps_in_json_are_placed_on_the_lines_that_they_were_written_on():
     steps = ",\n".join(map(json.dumps, as_objects(PLAN)))
 
