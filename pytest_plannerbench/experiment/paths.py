@@ -35,7 +35,11 @@ def configured_path(path: str, start: Source, place: str) -> str:
 def split_suite(suite: str, start: Source = ".") -> tuple[str, str]:
     """`[LABEL=]PATH` as `LABEL=`, which may be empty, and the path."""
     label, equals, path = suite.partition("=")
-    if not equals or os.sep in label or os.path.isdir(expanded(suite, start)):
+    if not equals or os.sep in label:
+        return "", suite
+    # A folder may have `=` in its name. Its first part must exist, or `a=../../b` would be shortened to `b`.
+    first_folder = os.path.join(start, suite.split(os.sep)[0])
+    if os.path.isdir(first_folder) and os.path.isdir(expanded(suite, start)):
         return "", suite
     return label + equals, path
 

@@ -159,6 +159,13 @@ def test_paths_are_expanded_unless_they_exist_as_typed(bench, monkeypatch, typed
     assert details.tasks.dirs == (f"t={bench.root / expected}",)
 
 
+def test_a_label_before_a_path_that_leads_up_is_no_folder(bench):
+    (bench.exp / "tasks").mkdir()
+    (bench.exp / "size=9").mkdir()
+    bench.configure(tasks={"dirs": ["ipc=../../tasks", "size=9"]})
+    assert load_details(bench.exp).tasks.dirs == (f"ipc={bench.root.parent / 'tasks'}", str(bench.exp / "size=9"))
+
+
 def test_a_path_from_the_command_line_is_not_expanded_again(bench):
     bench.add_planner("p")
     sandbox = bench.root / "x $HOME y"
