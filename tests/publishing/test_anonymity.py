@@ -68,6 +68,17 @@ def test_no_identity_is_left_not_even_in_the_page_s_data(bench):
     assert "2 statistic(s)" in verify(bench)
 
 
+def test_tasks_that_have_left_the_experiment_are_not_listed(bench):
+    bench.add_planner("talker")
+    bench.configure(tasks={"dirs": ["ourlab=../tasks"]})
+    bench.pytest()
+    bench.configure()
+    bench.pytest("--skip-existing")
+    assert "ourlab" in (bench.sandbox / "tasks.json").read_text()
+    bundle(bench, "--anonymous")
+    assert b"ourlab" not in files_of(bench.root / "paper.zip")["sandbox/tasks.json"]
+
+
 def test_a_path_in_which_the_last_words_were_cut_is_not_left(bench):
     bench.add_planner("talker", "print('/scratch/' + 'x' * 3000 + '/ourlab/bin/planner'); print('failed'); sys.exit(1)")
     bench.pytest(code=1)

@@ -50,11 +50,9 @@ def anonymous_result(result: Result, scrubber: Scrubber) -> Result:
     )
 
 
-def _from_a_line_s_start(logs: list[str]) -> list[str]:
-    """A result's last words without the line in which they were cut. Half of a path or a name is not recognised."""
-    if not logs or len(logs[0]) < LOG_END_CHARACTERS:
-        return logs
-    return [_CUT_LINE.sub("", logs[0]), *logs[1:]]
+def _from_a_line_s_start(texts: list[str]) -> list[str]:
+    """A run's last words, each without the line in which it was cut. Half of a path or a name is not recognised."""
+    return [text if len(text) < LOG_END_CHARACTERS else _CUT_LINE.sub("", text) for text in texts]
 
 
 def _with_scrubbed(section: _Section, fields: tuple[str, ...], scrubber: Scrubber) -> _Section:
@@ -79,7 +77,8 @@ def _anonymous_record(record: StoredRecord, scrubber: Scrubber) -> StoredRecord:
         key: verdict._replace(reason=scrubber.text(verdict.reason), traceback=None)
         for key, verdict in record.piece_verdicts.items()
     }
-    engine = record.engine and EngineWords(**scrubber.values(asdict(record.engine)))
+    engine = record.engine and replace(record.engine, messages=_from_a_line_s_start(record.engine.messages))
+    engine = engine and EngineWords(**scrubber.values(asdict(engine)))
     return replace(record, piece_verdicts=pieces, engine=engine)
 
 

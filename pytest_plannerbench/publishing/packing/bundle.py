@@ -187,7 +187,7 @@ class _Packer:
         if digests:
             of_tasks = {task_id: new_digest(task_id, digest, copies) for task_id, digest in digests.tasks.items()}
             digests = replace(digests, tasks=of_tasks)
-        return replace(manifest, experiment_dir=None, tasks=tasks, planners=planners, digests=digests)
+        return replace(manifest, experiment_dir=None, tasks=tasks, planners=planners, digests=digests, former_tasks={})
 
     def _copy_runs(self, tasks: Mapping[str, TaskCopy], planner_files: Mapping[str, str]) -> None:
         copier = RunCopier(self._sources.sandbox, self._sandbox, tasks, planner_files, self._readings, self._scrubber)
