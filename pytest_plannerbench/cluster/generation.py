@@ -32,7 +32,7 @@ from pytest_plannerbench.running.fingerprint import with_digests
 from pytest_plannerbench.running.outlook import copies, hidden_programs, other_experiment, outlook
 from pytest_plannerbench.running.program import MissingPlanner
 from pytest_plannerbench.running.program_stamp import ProgramStamp
-from pytest_plannerbench.running.registration import register, require_writable
+from pytest_plannerbench.running.registration import asked_before, register, require_writable
 from pytest_plannerbench.running.resume import Resumer
 from pytest_plannerbench.running.run_paths import clear_dead_runs
 from pytest_plannerbench.running.run_sources import Reuse, earlier_task_ids
@@ -182,7 +182,7 @@ def _mention_earlier_sweep(sandbox: Sandbox, whole: Manifest, say: Say) -> None:
         return
     for line in other_experiment(sandbox, before, whole):
         say(line)
-    dropped = before.asked() - whole.asked()
+    dropped = asked_before(before, whole) - whole.asked()
     if dropped:
         say(f"note: {len(dropped)} earlier pair(s) are not selected now. Their results stay, but leave the reports")
 

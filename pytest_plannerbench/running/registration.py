@@ -38,7 +38,7 @@ def register(
         toolkit.keep_manifest(sandbox)
     if before:
         remember_planners(sandbox, before)
-        asked = asked | _asked_before(before, whole)
+        asked = asked | asked_before(before, whole)
         sample = sample or before.sample
     manifest = with_digests(whole.restricted_to(asked - withdrawn), programs)
     if before:
@@ -54,13 +54,14 @@ def register(
     return manifest
 
 
-def _asked_before(before: Manifest, whole: Manifest) -> set[tuple[str, str]]:
-    """The pairs that were asked for, also under the new tag of a planner that has been renamed."""
-    asked = before.asked()
+def asked_before(before: Manifest, whole: Manifest) -> set[tuple[str, str]]:
+    """The pairs that were asked for. Those of a planner that has been renamed have its new tag."""
     gone = {run_digest(planner): planner.tag for planner in before.planners if planner.tag not in whole.expected}
+    asked = before.asked()
     for planner in whole.planners if gone else ():
         old_tag = None if planner.tag in before.expected else gone.get(run_digest(planner))
         if old_tag:
+            asked -= {(old_tag, task_id) for task_id in before.expected[old_tag]}
             asked |= {(planner.tag, task_id) for task_id in before.expected[old_tag]}
     return asked
 

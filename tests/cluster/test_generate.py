@@ -155,6 +155,15 @@ def test_a_local_run_resumes_with_only_what_is_unfinished_or_stale(bench):
     assert "4 earlier pair(s)" in bench.generate("--max-instances-per-domain", 1)
 
 
+def test_a_renamed_planner_s_pairs_are_not_said_to_leave_the_reports(bench):
+    planner = bench.add_planner("old")
+    bench.pytest()
+    planner.rename(planner.with_stem("new"))
+    printed = bench.generate("--skip-existing")
+    assert "only the report job" in printed
+    assert "leave the reports" not in printed
+
+
 def test_a_local_run_that_cannot_start_fails(bench):
     bench.write("venv/bin/python", "#!/bin/sh\nexit 1").chmod(0o755)
     bench.add_planner("p")
