@@ -6,7 +6,7 @@ from pathlib import Path
 
 from pytest_plannerbench.cli.values import positive
 from pytest_plannerbench.common.errors import UserError
-from pytest_plannerbench.experiment.loading import absolute_suite, details_file, load_details
+from pytest_plannerbench.experiment.loading import absolute_suite, sandbox_folder
 from pytest_plannerbench.experiment.units import parse_seconds
 from pytest_plannerbench.reporting.build import read_report, write_analysis
 from pytest_plannerbench.reporting.evaluation import Evaluation
@@ -74,12 +74,8 @@ def chosen_sandbox(options: argparse.Namespace) -> Sandbox:
 
 def _named_sandbox(options: argparse.Namespace) -> Sandbox:
     results: Path | None = options.results_dir
-    if results is None and options.exp_dir and not options.sandbox_dir:
-        return Sandbox(
-            load_details(options.exp_dir).cfgs.sandbox_dir or details_file(options.exp_dir).parent / "sandbox"
-        )
     if results is None:
-        return Sandbox(options.sandbox_dir or "sandbox")
+        return Sandbox(sandbox_folder(options.sandbox_dir, options.exp_dir))
     if not results.is_dir():
         raise UserError(f"--results-dir: {results} is not a folder. Name the one that holds the result files.")
     inner = Sandbox(results)

@@ -10,7 +10,7 @@ from pytest_plannerbench.common.errors import UserError
 from pytest_plannerbench.common.files import MB
 from pytest_plannerbench.common.listing import first_lines
 from pytest_plannerbench.common.plain_text import printable
-from pytest_plannerbench.experiment.loading import absolute
+from pytest_plannerbench.experiment.loading import absolute, sandbox_folder
 from pytest_plannerbench.experiment.units import parse_seconds
 from pytest_plannerbench.publishing.packing.bundle import Choices, make_bundle
 from pytest_plannerbench.publishing.packing.sources import Sources
@@ -22,7 +22,7 @@ _SHOWN_LEAKS = 20
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--sandbox-dir", default="sandbox", metavar="DIR", help="default: ./sandbox")
+    parser.add_argument("--sandbox-dir", metavar="DIR", help="default: the experiment's, or else ./sandbox")
     parser.add_argument("--output", required=True, metavar="FILE", help="the zip file to write")
     parser.add_argument(
         "--anonymous", action="store_true", help="leave out users, hosts, paths, repositories and cluster accounts"
@@ -30,7 +30,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--hide", action="append", default=[], metavar="NAME", help="with --anonymous: a further name to leave out"
     )
-    parser.add_argument("--exp-dir", metavar="DIR", help="where the experiment is now, if it has moved")
+    parser.add_argument("--exp-dir", metavar="DIR", help="the experiment, also if it has moved since the sweep")
     parser.add_argument(
         "--tasks-dir", action="append", default=[], metavar="[LABEL=]PATH", help="where the tasks are now, likewise"
     )
@@ -43,7 +43,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(options: argparse.Namespace) -> int:
     if options.hide and not options.anonymous:
         raise UserError("--hide: has no effect without --anonymous. Add that.")
-    sources = Sources(Sandbox(absolute(options.sandbox_dir)), options.exp_dir, options.tasks_dir)
+    sandbox = Sandbox(sandbox_folder(options.sandbox_dir, options.exp_dir))
+    sources = Sources(sandbox, options.exp_dir, options.tasks_dir)
     choices = Choices(
         anonymous=options.anonymous,
         hidden=options.hide,

@@ -10,7 +10,7 @@ import msgspec
 from pytest_plannerbench.cluster.progress import STATES, Progress, Queue, read_progress
 from pytest_plannerbench.common.listing import first_few
 from pytest_plannerbench.common.tables import as_text, plain_table
-from pytest_plannerbench.experiment.loading import absolute, details_file, load_details, load_experiment
+from pytest_plannerbench.experiment.loading import load_experiment, sandbox_folder
 from pytest_plannerbench.results.sandbox import Sandbox
 
 EXAMPLE = "plannerbench status --exp-dir experiment"
@@ -40,10 +40,7 @@ def add_sandbox_arguments(parser: argparse.ArgumentParser, exp_dir_help: str) ->
 
 
 def named_sandbox(options: argparse.Namespace) -> Sandbox:
-    folder = options.sandbox_dir
-    if options.exp_dir and not folder:
-        folder = load_details(options.exp_dir).cfgs.sandbox_dir or details_file(options.exp_dir).parent / "sandbox"
-    return Sandbox(absolute(folder or "sandbox"))
+    return Sandbox(sandbox_folder(options.sandbox_dir, options.exp_dir))
 
 
 def run(options: argparse.Namespace) -> int:

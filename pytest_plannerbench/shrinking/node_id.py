@@ -6,7 +6,12 @@ from typing import NamedTuple
 
 from pytest_plannerbench.common.errors import UserError, suggest
 from pytest_plannerbench.experiment.details import Settings
-from pytest_plannerbench.experiment.loading import absolute, load_details, load_experiment, load_planners
+from pytest_plannerbench.experiment.loading import (
+    absolute,
+    load_experiment,
+    load_planners,
+    sandbox_folder,
+)
 from pytest_plannerbench.experiment.pair import Pair
 from pytest_plannerbench.experiment.planner import Planner
 from pytest_plannerbench.experiment.task import Task
@@ -37,11 +42,10 @@ def find_pair(node_id: str, exp_dir: str | None = None, sandbox_dir: str | None 
     if not file.is_file():
         raise UserError(f"{typed_file}: there is no such planner file. Run this from where pytest was run.")
     directory = Path(absolute(exp_dir)) if exp_dir else file.parent.parent
-    details = load_details(directory)
     planners = load_planners(directory)
     planner, name = _planner_of(node_id, [each for each in planners if os.path.samefile(each.config_file, file)])
 
-    sandbox = Sandbox(absolute(sandbox_dir or details.cfgs.sandbox_dir or directory / "sandbox"))
+    sandbox = Sandbox(sandbox_folder(sandbox_dir, directory))
     manifest = read_manifest(sandbox.manifest_file)
     if manifest is None and sandbox_dir:
         raise UserError(f"--sandbox-dir: {sandbox_dir} is no sandbox. Name the folder that holds tasks.json.")
