@@ -25,6 +25,7 @@ _DECORATION = re.compile(
 _ROW_NUMBER = re.compile(r"^\s*+\|[\s*]*+([1-9]\d*+)[\s*.]*+\|")
 _CELL_AFTER_A_STEP = re.compile(r"\)[\s`*]*+\|(?=[\s`*]*+\()")
 _QUOTED_NAME = re.compile(r"'([\w-]++)'")
+_PLAIN_STEP = re.compile(r"\((?P<action>[a-z][a-z0-9_-]*+)(?: [a-z][a-z0-9_-]*+)++\)")
 _BULLET = re.compile(r"(?:[-*+•>–]|[a-z][.)]|\d++(?:\.\d++)++\.?)\s++")  # noqa: RUF001
 _NUMBER = re.compile(
     r"(?:#++\s*+)?(?:(?:step|action|phase|part|stage)\s*+(\d{1,9}+)(?!\.\d)\s*+[-.):—]?"
@@ -124,6 +125,8 @@ def read_lines(answer: str, vocabulary: Vocabulary) -> list[Line]:
             fenced = not fenced
         elif _RULE.fullmatch(text):
             line.kind = Kind.FENCE
+        elif _is_plain_step(text, vocabulary):
+            _read_plain_step(line)
         else:
             _read_content(line, vocabulary)
             # A fence may share its line with the first step or the last.
@@ -131,6 +134,19 @@ def read_lines(answer: str, vocabulary: Vocabulary) -> list[Line]:
                 fenced = not fenced
         lines.append(line)
     return lines
+
+
+def _is_plain_step(text: str, vocabulary: Vocabulary) -> bool:
+    """Whether the line is only `(action a b)`. Most are, and it is much quicker to read them directly."""
+    found = _PLAIN_STEP.fullmatch(text)
+    return found is not None and found["action"] in vocabulary.actions
+
+
+def _read_plain_step(line: Line) -> None:
+    name, *args = line.text.strip("()").split()
+    line.kind = Kind.STEPS
+    line.content = line.text
+    line.steps = [Step(name, tuple(args))]
 
 
 def _read_content(line: Line, vocabulary: Vocabulary) -> None:
