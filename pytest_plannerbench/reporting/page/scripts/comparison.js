@@ -9,13 +9,18 @@
 // `harm` is above 1 where B is worse, whichever end is the better one.
 
 function compareOn(task, a, b, attribute) {
-  const valueOf = (pair) => (pair.solved || attribute.countsUnsolved ? attribute.of(pair) : null);
-  const comparison = { task, a, b, x: valueOf(a), y: valueOf(b), ratio: null, harm: null, kind: "no-value" };
+  const x = comparedValue(a, attribute);
+  const y = comparedValue(b, attribute);
+  const comparison = { task, a, b, x, y, ratio: null, harm: null, kind: "no-value" };
   if (a.status === "MISSING" || b.status === "MISSING") comparison.kind = "no-result";
   else if (!a.solved && !b.solved) comparison.kind = "neither";
   else if (a.solved !== b.solved) comparison.kind = a.solved ? "lost" : "gained";
   else if (comparison.x !== null && comparison.y !== null) compareValues(comparison, betterEnd(attribute, task));
   return comparison;
+}
+
+function comparedValue(pair, attribute) {
+  return pair.solved || attribute.countsUnsolved ? attribute.of(pair) : null;
 }
 
 function compareValues(comparison, better) {
@@ -76,9 +81,9 @@ function plotOf(comparisons, attribute, isRelative) {
   const bands = (failure) => (failsLow ? { below: [failure, "0"], above: [] } : { below: ["0"], above: [failure] });
   if (!isRelative) {
     // Both axes have one scale, so that the guide is their diagonal.
-    const numbers = xs.concat(ys).filter((value) => typeof value === "number" || value === "0");
-    const x = new Axis({ values: numbers.concat(xs), isLogarithmic, ...bands("A did not solve") });
-    const y = new Axis({ values: numbers.concat(ys), isLogarithmic, ...bands("B did not solve") });
+    const values = xs.concat(ys);
+    const x = new Axis({ values, isLogarithmic, ...bands("A did not solve") });
+    const y = new Axis({ values, isLogarithmic, ...bands("B did not solve") });
     return { points, x, y, guide: [[x.low, x.low], [x.high, x.high]] };
   }
   const x = new Axis({ values: xs, isLogarithmic, ...bands("A did not solve") });

@@ -129,14 +129,14 @@ class ScatterPlot {
     for (const tone of ["equal", "better", "worse"]) {
       pen.fillStyle = colour(tone);
       for (const point of this.points.filter((each) => each.tone === tone)) {
-        point.left = this.x.pixel(point.x);
-        point.top = this.y.pixel(point.y);
+        const left = this.x.pixel(point.x);
+        const top = this.y.pixel(point.y);
         if (isCrowded) {
-          // Squares are drawn several times faster than circles.
-          pen.fillRect(point.left - 1.5, point.top - 1.5, 3, 3);
+          // Squares are drawn several times faster than circles, and fastest on whole pixels.
+          pen.fillRect(Math.round(left - 1.5), Math.round(top - 1.5), 3, 3);
         } else {
           pen.beginPath();
-          pen.arc(point.left, point.top, radius, 0, 2 * Math.PI);
+          pen.arc(left, top, radius, 0, 2 * Math.PI);
           pen.fill();
         }
       }
@@ -149,7 +149,7 @@ class ScatterPlot {
     let found = null;
     let least = REACH_PIXELS;
     this.points.forEach((point, place) => {
-      const distance = Math.hypot(point.left - event.offsetX, point.top - event.offsetY);
+      const distance = Math.hypot(this.x.pixel(point.x) - event.offsetX, this.y.pixel(point.y) - event.offsetY);
       if (distance < least) [found, least] = [place, distance];
     });
     return found;
@@ -166,9 +166,10 @@ class ScatterPlot {
     const point = this.points[place];
     const hidden = this.points.filter((other) => other.x === point.x && other.y === point.y).length - 1;
     this.tip.textContent = this.describe(point) + (hidden ? `\nand ${hidden} more at this place` : "");
-    Object.assign(this.ring.style, { left: `${point.left}px`, top: `${point.top}px` });
-    const left = Math.max(0, Math.min(point.left - this.tip.offsetWidth / 2, this.size - this.tip.offsetWidth));
-    const top = point.top > this.size / 2 ? point.top - this.tip.offsetHeight - 12 : point.top + 12;
+    const at = { left: this.x.pixel(point.x), top: this.y.pixel(point.y) };
+    Object.assign(this.ring.style, { left: `${at.left}px`, top: `${at.top}px` });
+    const left = Math.max(0, Math.min(at.left - this.tip.offsetWidth / 2, this.size - this.tip.offsetWidth));
+    const top = at.top > this.size / 2 ? at.top - this.tip.offsetHeight - 12 : at.top + 12;
     Object.assign(this.tip.style, { left: `${left}px`, top: `${top}px` });
   }
 

@@ -18,7 +18,10 @@ function sorted(rows, key, direction = 1) {
   }
   // An infinite key still comes before none.
   const finite = (value) => Math.max(-Number.MAX_VALUE, Math.min(direction * value, Number.MAX_VALUE));
-  const numbers = new Float64Array(keys.map((value) => (value === null ? Infinity : finite(value))));
+  const numbers = new Float64Array(keys.length);
+  keys.forEach((value, place) => {
+    numbers[place] = value === null ? Infinity : finite(value);
+  });
   const places = rows.map((_, place) => place);
   places.sort((a, b) => (numbers[a] > numbers[b]) - (numbers[a] < numbers[b]));
   return places.map((place) => rows[place]);
