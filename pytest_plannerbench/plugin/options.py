@@ -20,7 +20,7 @@ EXPERIMENT_OPTIONS: dict[str, dict[str, Any]] = {
     "--no-plots": {"action": "store_true", "help": "build the tables but no figures"},
     "--keep-run-dir": {"action": "store_true", "help": "keep each planner's working directory, under runs/"},
     "--baseline": {"metavar": "FILE", "help": "fail the pairs that have become worse than this baseline"},
-    "--update-baseline": {"action": "store_true", "help": "write this session's results to the baseline instead"},
+    "--update-baseline": {"action": "store_true", "help": "write the results to the baseline instead"},
 }
 
 

@@ -100,7 +100,7 @@ class Study:
         raise NotImplementedError
 
     def finish(self, data: Sequence[Mapping[str, Any]], sharded: bool) -> Summary:
-        """In the controller, after the last case. `data` has that of each of this session's outcomes.
+        """In the controller, after the last case. `data` has that of each case's outcome.
 
         Tables come from the sandbox, so that serial, parallel and resumed runs agree; a shard builds none.
         """

@@ -179,8 +179,8 @@ class Sweep(Study):
         return self.report(ran)
 
     def report(self, ran: set[tuple[str, str]]) -> Summary:
-        """Write the tables and figures. `ran` has the (tag, task id) pairs of this session."""
-        # The tables also cover the pairs that this session's selection left out.
+        """Write the tables and figures. `ran` has the (tag, task id) pairs that were just run or replayed."""
+        # The tables also cover the pairs that -k and other filters left out.
         for pair in self._recoverable:
             if (pair.planner.tag, pair.task.task_id) not in ran:
                 self._stored(pair)
