@@ -18,12 +18,12 @@ from pytest_plannerbench.audit.steps import (
     plans_in_any_style,
 )
 from pytest_plannerbench.common.files import MB, read_text
+from pytest_plannerbench.common.plain_text import without_colours
 
 MAX_LOG_BYTES = 64 * MB
 
 # Short enough to be a finite float. No repetition gives back what it took, so matching stays linear.
 _FIGURE = r"[-+]?+[0-9]{1,30}+(?:\.[0-9]{0,30}+)?+(?:[eE][-+]?+[0-9]{1,2}+)?+(?![0-9])"
-_COLOUR = re.compile(r"\x1b\[[0-9;]*+[A-Za-z]")
 # The extension appends these to whatever the planner last printed, so they need not start a line.
 _HEADER = re.compile(r"Planning service:[ \t]*+(?P<service>\S*+)", re.I)
 _SUMMARY = re.compile(
@@ -93,7 +93,7 @@ def parse_runs(path: str | os.PathLike[str]) -> list[RunLog]:
 
 def parse_text(text: str, path: str) -> list[RunLog]:
     """Every run in the text of the file at `path`."""
-    text = _COLOUR.sub("", text).replace("\xa0", " ")
+    text = without_colours(text).replace("\xa0", " ")
     blank = RunLog(planner=Path(path).stem, path=path)
     parts = list(_parts(text))
     if len(parts) == 1:

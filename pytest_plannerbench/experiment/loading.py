@@ -37,8 +37,12 @@ class Experiment(msgspec.Struct, frozen=True):
 def sandbox_folder(sandbox_dir: Source | None, exp_dir: Source | None) -> str:
     """The sandbox that is meant: the one that is named, or else the experiment's, or else `./sandbox`."""
     if exp_dir and not sandbox_dir:
-        sandbox_dir = load_details(exp_dir).cfgs.sandbox_dir or details_file(exp_dir).parent / "sandbox"
+        sandbox_dir = _own_sandbox(load_details(exp_dir), details_file(exp_dir))
     return absolute(sandbox_dir or "sandbox")
+
+
+def _own_sandbox(details: Details, file: Path) -> Source:
+    return details.cfgs.sandbox_dir or file.parent / "sandbox"
 
 
 def load_experiment(
@@ -57,7 +61,7 @@ def load_experiment(
     wanted = replace(details.tasks, **(task_overrides or {}))
     if not wanted.dirs:
         raise UserError(f'{file}: no tasks are named. Add "dirs": ["PATH"] under "tasks", or pass --tasks-dir PATH.')
-    sandbox = sandbox_folder(sandbox_dir, exp_dir)
+    sandbox = absolute(sandbox_dir or _own_sandbox(details, file))
     for path in (*(planner.config_file for planner in planners), *wanted.dirs, sandbox):
         if not is_utf8(path):
             raise UserError(f"{shown(path)}: this path is not UTF-8, so it cannot be stored. Rename it.")

@@ -5,24 +5,28 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any, TypeVar
 
 from pytest_plannerbench.common.progress import with_progress
+from pytest_plannerbench.running.host import usable_cores
 
 _Part = TypeVar("_Part")
 _Answer = TypeVar("_Answer")
+
+_MOST_PROCESSES = 8
 
 # In a worker, the function that it calls. It is sent once, since it may hold a whole manifest.
 _work: list[Callable[[Any], Any]] = []
 
 
 def in_processes(
-    work: Callable[[_Part], _Answer], parts: Sequence[_Part], processes: int, label: str
+    work: Callable[[_Part], _Answer], parts: Sequence[_Part], label: str, *, per_core: int = 1
 ) -> Iterator[_Answer]:
     """What `work` gives for each part, in order, with progress on a terminal. A single part needs no other process."""
-    if min(processes, len(parts)) < 2:
+    processes = min(per_core * usable_cores(), _MOST_PROCESSES, len(parts))
+    if processes < 2:
         yield from map(work, with_progress(parts, label))
         return
     from concurrent.futures import ProcessPoolExecutor
 
-    pool = ProcessPoolExecutor(min(processes, len(parts)), initializer=_begin, initargs=(work,))
+    pool = ProcessPoolExecutor(processes, initializer=_begin, initargs=(work,))
     try:
         for future in with_progress([pool.submit(_call, part) for part in parts], label):
             yield future.result()

@@ -6,12 +6,7 @@ from typing import NamedTuple
 
 from pytest_plannerbench.common.errors import UserError, suggest
 from pytest_plannerbench.experiment.details import Settings
-from pytest_plannerbench.experiment.loading import (
-    absolute,
-    load_experiment,
-    load_planners,
-    sandbox_folder,
-)
+from pytest_plannerbench.experiment.loading import absolute, load_experiment, load_planners, sandbox_folder
 from pytest_plannerbench.experiment.pair import Pair
 from pytest_plannerbench.experiment.planner import Planner
 from pytest_plannerbench.experiment.task import Task

@@ -118,17 +118,16 @@ def test_a_large_sandbox_loses_no_run_when_reading_it_again_is_killed(bench):
 
 
 def test_validating_again_takes_no_more_processes_than_cores(bench, monkeypatch):
-    def noting_processes(work, parts, processes, label):
-        counts.append(processes)
-        return in_processes(work, parts, processes, label)
+    def noting_processes(work, parts, label, per_core):
+        counts.append(per_core)
+        return in_processes(work, parts, label, per_core=per_core)
 
     counts = []
     monkeypatch.setattr("pytest_plannerbench.running.rereading.experiment.in_processes", noting_processes)
-    monkeypatch.setattr("pytest_plannerbench.running.rereading.experiment.usable_cores", lambda: 3)
     bench.add_planner("a")
     bench.pytest("--no-validate")
     read_sandbox_again(Sandbox(bench.sandbox), str(bench.exp), [], revalidate=False)
-    assert counts == [3]
+    assert counts == [1]
 
 
 def test_two_equal_planners_each_get_their_own_run(bench):

@@ -21,7 +21,6 @@ from pytest_plannerbench.running.fingerprint import (
     validation_digest,
     with_reading_of,
 )
-from pytest_plannerbench.running.host import usable_cores
 from pytest_plannerbench.running.processes import in_processes
 from pytest_plannerbench.running.reading.stored import OtherTask
 from pytest_plannerbench.running.rereading.moved_tasks import any_exists, no_task_files
@@ -30,7 +29,6 @@ from pytest_plannerbench.running.rereading.tally import Tally
 from pytest_plannerbench.running.resume import Match, Resumer
 
 _BATCH_SIZE = 500
-_MOST_PROCESSES = 8
 # How long a result may wait to be written. That bounds the memory, and the work that an interruption undoes.
 _BURST_SECONDS = 0.1
 
@@ -134,8 +132,7 @@ def _read_all(rereader: _Rereader, *, validates: bool) -> Tally:
     total = Tally()
     batches = range(len(rereader.batches))
     per_core = 1 if validates else 2
-    processes = min(per_core * usable_cores(), _MOST_PROCESSES)
-    for tally in in_processes(rereader.read, batches, processes, "reading runs again"):
+    for tally in in_processes(rereader.read, batches, "reading runs again", per_core=per_core):
         total.add(tally)
     return total
 

@@ -132,8 +132,8 @@ class ScatterPlot {
         const left = this.x.pixel(point.x);
         const top = this.y.pixel(point.y);
         if (isCrowded) {
-          // Squares are drawn several times faster than circles, and fastest on whole pixels.
-          pen.fillRect(Math.round(left - 1.5), Math.round(top - 1.5), 3, 3);
+          // Squares are drawn several times faster than circles.
+          pen.fillRect(left - 1.5, top - 1.5, 3, 3);
         } else {
           pen.beginPath();
           pen.arc(left, top, radius, 0, 2 * Math.PI);
