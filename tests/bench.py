@@ -81,6 +81,13 @@ def _lacking(name):
     (pytest.fail if os.environ.get("PLANNERBENCH_REQUIRE_TOOLS") else pytest.skip)(f"{name} is not installed")
 
 
+def printed_command(output, label):
+    """The one command that stands after `label:`. With CI set, pytest repeats each failure in its summary."""
+    lines = {line for line in output.splitlines() if line.startswith(f"{label}:")}
+    assert len(lines) == 1, output
+    return lines.pop().removeprefix(f"{label}:")
+
+
 def eventually(condition, seconds=30):
     deadline = time.monotonic() + seconds
     while not condition() and time.monotonic() < deadline:

@@ -3,7 +3,7 @@
 import shlex
 
 import pytest
-from bench import ROOT
+from bench import ROOT, printed_command
 from planner_repository import GOOD, LONG, PlannerRepository
 
 from pytest_plannerbench.common.errors import UserError
@@ -30,8 +30,7 @@ def bisect(bench, good, bad="main", *options, code=0):
 
 
 def printed_line(output, label):
-    (line,) = [line for line in output.splitlines() if line.startswith(f"{label}:")]
-    return shlex.split(line.removeprefix(f"{label}:"))
+    return shlex.split(printed_command(output, label))
 
 
 def test_the_commit_is_found_past_those_that_do_not_build(bench, toy):

@@ -6,7 +6,7 @@ import subprocess
 import sys
 
 import pytest
-from bench import PROBLEM, ROOT, TASKS, alive, eventually, scripted
+from bench import PROBLEM, ROOT, TASKS, alive, eventually, printed_command, scripted
 
 from pytest_plannerbench.common.storage import read_stored
 from pytest_plannerbench.shrinking.output import FORMAT_VERSION, Record
@@ -183,11 +183,12 @@ def test_a_false_optimum_keeps_a_cheaper_plan(bench):
     run_the_test(bench, code=0)
 
 
-def test_the_line_under_a_failed_item_of_a_grid_runs_as_printed(bench):
+@pytest.mark.parametrize("ci", ["", "true"], ids=["at-a-desk", "in-ci"])
+def test_the_line_under_a_failed_item_of_a_grid_runs_as_printed(bench, ci):
+    bench.env["CI"] = ci
     add_planner(bench, CRASH + "# {h}", matrix={"h": ["a", "b"]}, **{"planner-tag": "with-{h}"})
     output = bench.pytest("-k", "with-b", "--sandbox-dir", "else where", code=1)
-    (line,) = [line.removeprefix("shrink:") for line in output.splitlines() if line.startswith("shrink:")]
-    assert "with-b ends in ERROR" in bench.run("sh", "-c", line)
+    assert "with-b ends in ERROR" in bench.run("sh", "-c", printed_command(output, "shrink"))
     assert "SIGSEGV" in run_the_test(bench, code=1)
 
 
