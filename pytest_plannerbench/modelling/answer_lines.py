@@ -8,6 +8,8 @@ import re
 from dataclasses import dataclass, field
 from enum import Enum, auto
 
+from pytest_plannerbench.modelling import cues
+from pytest_plannerbench.modelling.bare_steps import CONNECTOR, in_parentheses, row_of_steps, without_comment
 from pytest_plannerbench.modelling.json_answers import is_unread_step, spelled_lines
 from pytest_plannerbench.modelling.vocabulary import Vocabulary, names_an_action
 from pytest_plannerbench.pddl import PddlError
@@ -19,14 +21,17 @@ _FENCE = re.compile(r"\s*+(?:```|~~~)[`~]*+[\w+-]*+\s*+")
 _RULE = re.compile(r"\s*+[-=_*]{3,}+\s*+")
 _DECORATION = re.compile(
     r"```(?:pddl|lisp|text|plaintext)\b|\\n(?=\s*+\()"
-    r"|\*\*|[*_](?=\()|(?<=\))[*_]|[`\"|$\\“”\ufeff\u200b]|</?\w++>|[\[(]plan(?:[ _](?:start|end))?[\])]"
+    r"|\*\*|[*_](?=\()|(?<=\))[*_]|[`\"|$\\“”\ufeff\u200b]|[\[(]plan(?:[ _](?:start|end))?[\])]"
+    r"""|</?\w++(?:\s++[\w-]++=(?:"[^"<>]*+"|[\w'-]++))*+\s*+/?>"""
 )
+# Markdown's way to write these marks as themselves, as in `1\. pick\_up`.
+_ESCAPED_MARK = re.compile(r"\\([-_.])")
 # A row 0 gives the initial state.
 _ROW_NUMBER = re.compile(r"^\s*+\|[\s*]*+([1-9]\d*+)[\s*.]*+\|")
 _CELL_AFTER_A_STEP = re.compile(r"\)[\s`*]*+\|(?=[\s`*]*+\()")
 _QUOTED_NAME = re.compile(r"'([\w-]++)'")
 _PLAIN_STEP = re.compile(r"\((?P<action>[a-z][a-z0-9_-]*+)(?: [a-z][a-z0-9_-]*+)++\)")
-_BULLET = re.compile(r"(?:[-*+•>–]|[a-z][.)]|\d++(?:\.\d++)++\.?)\s++")  # noqa: RUF001
+_BULLET = re.compile(r"(?:[-*+•>–]|(?:[a-z]|[ivx]{2,7}+)[.)]|\d++(?:\.\d++)++\.?)\s++")  # noqa: RUF001
 _NUMBER = re.compile(
     r"(?:#++\s*+)?(?:(?:step|action|phase|part|stage)\s*+(\d{1,9}+)(?!\.\d)\s*+[-.):—]?"
     r"|\((\d{1,9})\)|\[(\d{1,9})\]|(\d{1,9}+)\s*+(?:[-.):](?!\d)|(?=\()))\s*+"
@@ -41,13 +46,10 @@ _WRAPPER = re.compile(
     r"|\(\s*+:domain\b[^()]*+\)|:(?:plan|steps)\b|\(\s*+:(?:step|action)\s*+\d*+(?=\s*+\()"
     r"|\((?=\s*+(?:[(;]|$))|[\s\[\]{}'])*+"
 )
-_CONNECTOR = r"(?:first|then|next|finally|and|after that|afterwards|followed by)\b"
-_LEADING_CONNECTORS = re.compile(rf"(?:{_CONNECTOR}[\s,]*+)*+")
-_SEPARATOR = re.compile(rf"(?:[\s,'→]|[-=]>|;(?=\s*+\()|\d++[.):]|{_CONNECTOR})*+")
+_LEADING_CONNECTORS = re.compile(rf"(?:{CONNECTOR}[\s,]*+)*+")
+_SEPARATOR = re.compile(rf"(?:[\s,'→]|[-=]>|;(?=\s*+\()|\d++[.):]|{CONNECTOR})*+")
 _GROUP = re.compile(r"\(([^()]*+)\)")
-_CALL = re.compile(r"(?<![\w-])([^\W\d][\w-]*+)\(([^()]*+)\)")
 _NAME = re.compile(r"\w[\w.-]*+")
-_COMMENT = re.compile(r";|//|#")
 _WORD = re.compile(r"\w")
 _PART_OF_A_PROBLEM = re.compile(r"\(\s*+(?::goal|:init|:objects|and)(?![\w-])")
 
@@ -167,7 +169,7 @@ def _read_content(line: Line, vocabulary: Vocabulary) -> None:
     if line.number is None and not _says_something(content) and not _is_heading_or_ellipsis(content):
         line.kind = Kind.LAYOUT
         return
-    content = _in_parentheses(_after(_LEADING_CONNECTORS, content), vocabulary)
+    content = in_parentheses(_after(_LEADING_CONNECTORS, content), vocabulary)
     line.steps, rest = _leading_steps(content, stamp, vocabulary)
     if line.is_item and _is_step_with_gloss(line.steps, content, vocabulary):
         line.kind = Kind.STEPS
@@ -179,7 +181,7 @@ def _read_content(line: Line, vocabulary: Vocabulary) -> None:
     elif line.steps:
         line.kind = Kind.STEPS
         line.has_remark = _says_something(rest)
-        line.steps += filter(vocabulary.is_invented, _steps_anywhere(_without_comment(rest)))
+        line.steps += filter(vocabulary.is_invented, _steps_anywhere(without_comment(rest)))
         if rest.lstrip().startswith("(") and _starts_like_a_step(rest, vocabulary):
             line.kind = Kind.DAMAGED
     elif _PART_OF_A_PROBLEM.match(content) and not names_an_action(content, vocabulary):
@@ -195,6 +197,7 @@ def _read_content(line: Line, vocabulary: Vocabulary) -> None:
 def _without_markup(text: str) -> str:
     """The text in lower case, without Markdown and quotes. A table's numbered row reads like a list's item."""
     text = text.lower().replace("\N{NON-BREAKING HYPHEN}", "-")
+    text = _ESCAPED_MARK.sub(r"\1", text)
     text = _ROW_NUMBER.sub(r"\1. ", text)
     text = _CELL_AFTER_A_STEP.sub(") -> ", text)
     text = _QUOTED_NAME.sub(r"\1", text)
@@ -238,34 +241,38 @@ def _take_marker(line: Line, plain: str) -> str:
     return f"{stamp[1]}: " if stamp else ""
 
 
-def _in_parentheses(content: str, vocabulary: Vocabulary) -> str:
-    """The content with `stack(a, b)`, or a line that is just `stack a b`, written as `(stack a b)`."""
-    if "(" in content:
-        return _CALL.sub(r"(\1 \2)", content)
-    words = _without_comment(content).rstrip(" .,']").split()
-    if not words or not all(word in vocabulary.objects for word in words[1:]):
-        return content
-    if words[0] in vocabulary.actions or len(words) > 1:
-        return f"({' '.join(words)})"
-    return content
-
-
 def _leading_steps(content: str, stamp: str, vocabulary: Vocabulary) -> tuple[list[Step], str]:
     """The steps with which the content starts, and the text after them."""
     steps: list[Step] = []
+    # These are remarks, unless the chain goes on to a further step: `(lift a); (clear b); (stack a b)`.
+    facts: list[Step] = []
     end = 0
+    link = ""
     group = _GROUP.match(content)
     while group:
         duration = _DURATION.match(content, group.end())
         step = _step(group[1], stamp, duration[0] if duration else "")
-        if step is None or (steps and _is_remark(step, content[end : group.start()], vocabulary)):
+        if step is None:
             break
-        steps.append(step)
+        if steps and _is_remark(step, link, vocabulary):
+            if step.name not in vocabulary.predicates or _separator(content, group.end()) != link:
+                break
+            facts.append(step)
+            group = _GROUP.match(content, group.end() + len(link))
+            continue
+        steps += [*facts, step]
+        facts = []
         end = (duration or group).end()
-        separator = _SEPARATOR.match(content, end)
-        assert separator, "it matches the empty text"
-        group = _GROUP.match(content, separator.end())
+        link = _separator(content, end)
+        group = _GROUP.match(content, end + len(link))
     return steps, content[end:]
+
+
+def _separator(content: str, start: int) -> str:
+    """The marks and words at this place that may stand between two steps."""
+    found = _SEPARATOR.match(content, start)
+    assert found, "it matches the empty text"
+    return found[0]
 
 
 def _is_remark(step: Step, separator: str, vocabulary: Vocabulary) -> bool:
@@ -281,12 +288,14 @@ def _is_remark(step: Step, separator: str, vocabulary: Vocabulary) -> bool:
 def _read_sentence(line: Line, content: str, vocabulary: Vocabulary) -> None:
     """Find the steps in a line that starts with words: after a label such as `Action:`, or anywhere."""
     label, _, after_label = content.rpartition(":")
-    steps, rest = _leading_steps(_after(_WRAPPER, after_label), "", vocabulary)
+    after_label = _after(_WRAPPER, after_label)
+    row = row_of_steps(after_label, vocabulary)
+    steps, rest = _leading_steps(row or after_label, "", vocabulary)
     if label and steps and not _says_something(rest) and not vocabulary.is_aside(steps[0]):
         line.kind = Kind.STEPS
         line.steps = steps
         line.label = label
-        line.has_remark = len(steps) == 1
+        line.has_remark = len(steps) == 1 or (row is not None and not cues.ANNOUNCES_A_PLAN.search(label))
         return
     for step in _steps_anywhere(content):
         if step.name not in vocabulary.predicates and not vocabulary.is_aside(step):
@@ -321,11 +330,7 @@ def _starts_like_a_step(text: str, vocabulary: Vocabulary) -> bool:
 
 def _says_something(rest: str) -> bool:
     """Whether the text after a line's steps has words outside a comment."""
-    return bool(_WORD.search(_without_comment(rest)))
-
-
-def _without_comment(text: str) -> str:
-    return _COMMENT.split(text, maxsplit=1)[0]
+    return bool(_WORD.search(without_comment(rest)))
 
 
 def _is_heading_or_ellipsis(content: str) -> bool:

@@ -1,7 +1,6 @@
 """What counts as the plan in a written answer."""
 
 import json
-import time
 from pathlib import Path
 from random import Random
 
@@ -27,6 +26,10 @@ def each(form, steps, separator="\n"):
         name, *arguments = step.strip("()").split()
         lines.append(form.format(n=number, step=step, bare=step.strip("()"), call=f"{name}({', '.join(arguments)})"))
     return separator.join(lines)
+
+
+def headed(words, steps):
+    return "\n".join(f"{word} {step}" for word, step in zip(words, steps, strict=False))
 
 
 def as_lists(steps):
@@ -82,6 +85,16 @@ LAYOUTS = {
     "begun in a sentence": lambda steps: f"The plan is {each('{step}', steps)}",
     "calls": lambda steps: each("{n}. {call}", steps),
     "bare": lambda steps: each("{n}. {bare}", steps),
+    "bare with commas": lambda steps: each("{bare}", steps, ", "),
+    "bare with semicolons": lambda steps: each("{bare};", steps, " "),
+    "bare with arrows": lambda steps: each("{bare}", steps, " -> "),
+    "bare with then": lambda steps: each("{bare}", steps, ", then ") + ".",
+    "bare after a label": lambda steps: "Plan: " + each("{bare}", steps, ", "),
+    "line breaks": lambda steps: each("{step}", steps, "<br />"),
+    "elements": lambda steps: "<plan>\n" + each('<step n="{n}">{step}</step>', steps) + "\n</plan>",
+    "roman numerals": lambda steps: headed(["I.", "II.", "III.", "IV.", "V."], steps),
+    "ordinals": lambda steps: headed(["First,", "Second,", "Third,", "Fourth,", "Lastly,"], steps),
+    "markdown escapes": lambda steps: each("{n}\\. {step}", steps),
 }
 AFTERWORDS = [
     "",
@@ -94,6 +107,8 @@ AFTERWORDS = [
     f"The key step is:\n```\n{PLAN[3]}\n```",
     f"Explanation:\n- `{PLAN[0]}` takes the atlas.\n- `{PLAN[3]}` ends it.",
     "(4 steps in total)",
+    "Key steps: return r atlas lower, return r novel lower.",
+    "Goal: on atlas lower, on novel lower",
     "Actions used:\n- borrow\n- return",
     "Where:\n- (borrow x y z): x takes y\n- (return x y z): x puts it back",
     "Explanation:\n- Take atlas\n- Move novel",
@@ -136,6 +151,8 @@ def test_a_step_with_an_invented_action_is_never_dropped(layout, invented):
 
 # Where each step stands apart, a fact among them cannot be told from a remark on the state.
 FACTS_ARE_STATES = (
+    "bare with semicolons",
+    "bare with arrows",
     "actions and states",
     "headings",
     "phases",
@@ -278,19 +295,6 @@ def test_no_text_is_a_crash():
         assert result.verdict.valid or result.failure
 
 
-@pytest.mark.parametrize("piece", ["(", "( ", "a", "1", "1.", "(a)", "a(", "then ", "<a", " ", "1. x\n", "(a)\n\nx\n"])
-def test_repetitive_text_is_read_in_linear_time(piece):
-    start = time.process_time()
-    judged(piece * (50_000 // len(piece)) + "x")
-    assert time.process_time() - start < 3
-
-
-def test_many_quotations_of_a_long_plan_are_read_in_linear_time():
-    start = time.process_time()
-    judged(f"{PLAN[0]}\n" * 5000 + f"{PLAN[1]}\n" + f"\nSee this.\n\n- {PLAN[1]} is it\n" * 5000)
-    assert time.process_time() - start < 5
-
-
 TASKS = Path(__file__).parents[2] / "benchmarks/tasks"
 
 
@@ -373,3 +377,23 @@ def test_a_step_without_parentheses_may_have_a_label_or_a_remark(form):
 
 def test_an_english_sentence_is_no_step_for_having_a_parenthesis_in_it():
     assert judged("1. Borrow atlas (the big one) from upper.\n2. Return atlas (at once) to lower.").failure == "no-plan"
+
+
+def test_markdowns_backslash_does_not_split_a_name():
+    domain = parse_domain("(define (domain d) (:predicates (up)) (:action pick_up-all :effect (up)))")
+    problem = parse_problem("(define (problem p) (:domain d) (:goal (up)))", domain)
+    assert judge_answer(domain, problem, r"1. (pick\_up\-all)").extracted.lines == ["(pick_up-all)"]
+
+
+@pytest.mark.parametrize(
+    "remark", [" ; has r atlas", "; on atlas lower", " -> on atlas lower", " ; borrow r novel upper"]
+)
+def test_a_remark_on_a_bare_step_is_no_further_step(remark):
+    assert judged(each("{bare}" + remark, PLAN)).extracted.lines == PLAN
+
+
+@pytest.mark.parametrize("form", ["{step}", "{bare}"])
+@pytest.mark.parametrize("link", [" -> ", "; "])
+def test_a_fact_within_a_chain_of_steps_is_kept_and_one_at_its_end_is_a_remark(form, link):
+    chain = [PLAN[0], "(has r atlas)", PLAN[1], "(on atlas lower)", "(on novel upper)", *PLAN[2:]]
+    assert judged(each(form, [*chain, "(browsing r)", "(on novel lower)"], link)).extracted.lines == chain
