@@ -134,8 +134,9 @@ def scores(evaluation: Evaluation, cards: dict[str, Scorecard]) -> Table:
     forfeits = [f"{tag}: {_some(card.forfeited)}" for tag, card in cards.items() if card.forfeited]
     if forfeits:
         table.header += [f"{column}*" for column in columns]
-        for row, card in zip(rows, cards.values(), strict=True):
-            row += _scores(card.after_forfeits)
+        for row, (tag, card) in zip(rows, cards.items(), strict=True):
+            solved, *earned = _scores(card.after_forfeits)
+            row += [_solved(solved, tag, {"outside": card.forfeited}), *earned]
         notes.append(
             f"*: an invalid or falsely optimal plan forfeits its domain, as in the IPC ({'; '.join(forfeits)})."
         )

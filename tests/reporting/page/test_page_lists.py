@@ -56,6 +56,17 @@ def test_every_count_of_the_summary_leads_to_as_many_runs(page, tmp_path):
         assert page.count().split()[0] == text.split("/")[0], address
 
 
+def test_the_count_after_forfeits_leads_to_the_runs_outside_those_domains(page, sweep):
+    for domain in "def":
+        sweep.add("A", f"{domain}/p1")
+        sweep.add("A", f"{domain}/p2", "SOLVED" if domain == "f" else "INVALID")
+    page.open_report(sweep)
+    (link,) = page.find("#screen td a[href*='outside']")
+    assert link.text == "2"
+    link.click()
+    assert page.column("task") == ["f / p1", "f / p2"]
+
+
 def test_a_domain_s_count_leads_to_its_runs(page, sweep):
     for number in range(3):
         sweep.add("more", f"d/p{number}", "SOLVED" if number else "TIMEOUT")

@@ -1,4 +1,4 @@
-// The filters on runs, and the controls that set them. A run passes a filter if it matches any of its values.
+// The filters on runs, and the controls that set them.
 
 function pairOf(task, planner) {
   return task.pairs[planners.indexOf(planner)];
@@ -40,6 +40,7 @@ const FILTERS = {
   planner: (run, tag) => run.planner === tag,
   track: (run, track) => run.task.domain.track === track,
   domain: (run, name) => isDomain(run.task.domain, name),
+  outside: (run, name) => !isDomain(run.task.domain, name),
   task: (run, id) => run.task.id === id,
   status: (run, status) => run.status === status,
   // The status of the run's pair, which is what the tables count.
@@ -72,7 +73,11 @@ function chosenRuns(choices) {
   let chosen = runs;
   for (const [name, matches] of Object.entries(FILTERS)) {
     const values = choices.all(name);
-    if (values.length) chosen = chosen.filter((run) => values.some((value) => matches(run, value)));
+    // A run must lie outside all the domains that are named, and match any value of another filter.
+    const passes = name === "outside"
+      ? (run) => values.every((value) => matches(run, value))
+      : (run) => values.some((value) => matches(run, value));
+    if (values.length) chosen = chosen.filter(passes);
   }
   const holdsWords = searchTest(choices);
   return holdsWords ? chosen.filter((run) => holdsWords(searchTexts()[run.index])) : chosen;
