@@ -2,14 +2,18 @@
 
 import hashlib
 import os
+from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
 from pytest_plannerbench.common.errors import UserError
 from pytest_plannerbench.common.files import write_atomically
+from pytest_plannerbench.common.listing import first_lines
 from pytest_plannerbench.experiment.task import Task
 from pytest_plannerbench.results.sandbox import CHANGED_TASKS_FOLDER
 from pytest_plannerbench.running.digests import digest, task_file_digest, text_digest
+
+_MOST_WARNINGS = 5
 
 
 class TaskFile(NamedTuple):
@@ -40,7 +44,8 @@ def keep_if_changed(text: TaskText, sandbox_root: str) -> str | None:
     """Save each file that is no longer as it was, and say so. None if both are unchanged."""
     reasons = []
     for file in dict.fromkeys(text):
-        present = _read(file.path).content if os.access(file.path, os.R_OK) else b""
+        is_readable = os.path.isfile(file.path) and os.access(file.path, os.R_OK)
+        present = _read(file.path).content if is_readable else b""
         if present == file.content or text_digest(present) == text_digest(file.content):
             continue
         folder = _folder(sandbox_root, file.path, text_digest(present))
@@ -60,6 +65,24 @@ def change_of(task: Task, sandbox_root: str) -> str | None:
         if folder.is_dir():
             return _reason(path, folder)
     return None
+
+
+def unrestored(tasks: Iterable[Task], sandbox_root: Path) -> list[str]:
+    """A warning for each saved text that none of these tasks has again. A deleted task would else just be absent."""
+    saved = sorted(sandbox_root.glob(f"{CHANGED_TASKS_FOLDER}/*/[!.]*"))
+    if not saved:
+        return []
+    paths = {path for task in tasks for path in (task.domain_file, task.problem_file)}
+    lines = []
+    for file in saved:
+        name = file.name.partition("-")[2]
+        present = {task_file_digest(path) for path in paths if os.path.basename(path) == name}
+        if task_file_digest(str(file)) not in present:
+            lines.append(
+                f"warning: {name} was changed or deleted while a planner ran, and no selected task has its earlier "
+                f"text. That is in {file.parent}. Copy it back, or delete that folder to accept the change."
+            )
+    return first_lines(lines, _MOST_WARNINGS, f" in {sandbox_root / CHANGED_TASKS_FOLDER}")
 
 
 def _folder(sandbox_root: str, path: str, changed_digest: str) -> Path:

@@ -188,6 +188,24 @@ def test_a_task_that_a_planner_edits_survives_and_never_counts(bench):
     assert "1 passed" in bench.pytest("--skip-existing")
 
 
+@pytest.mark.parametrize("afterwards", ["", "; os.mkdir(path)"])
+def test_every_later_sweep_says_that_a_planner_deleted_a_task_until_it_is_back(bench, afterwards):
+    bench.problem.with_name("other.pddl").write_text(PROBLEM + "; another")
+    deletes = f"import os; path = {str(bench.problem)!r}; os.remove(path){afterwards}"
+    bench.add_planner("p", f"{deletes}\nwrite()")
+    bench.pytest("-k", "not other", code=1)
+    bench.add_planner("p")
+    warning = f"{bench.problem.name} was changed or deleted while a planner ran"
+    assert warning in bench.pytest()
+    assert warning in bench.pytest("--skip-existing")
+    assert warning in bench.run("plannerbench", "generate", "--exp-dir", bench.exp)
+    (earlier,) = bench.sandbox.glob("changed-tasks/*/*")
+    if afterwards:
+        bench.problem.rmdir()
+    shutil.copyfile(earlier, bench.problem)
+    assert warning not in bench.pytest("--skip-existing")
+
+
 def test_a_tag_may_end_like_a_backup_file(bench):
     bench.add_planner("a", **{"planner-tag": "fd.orig"})
     bench.pytest()
