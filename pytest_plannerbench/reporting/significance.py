@@ -94,7 +94,7 @@ def _resampled_means_of_many(values: Sequence[float]) -> list[float]:
     import numpy
 
     draws, shuffles = _draws_and_shuffles(len(values))
-    sums = numpy.einsum("ik,jk->ij", draws, numpy.sort(numpy.array(values, dtype=float)).take(shuffles))
+    sums = numpy.einsum("ki,kj->ij", draws, numpy.sort(numpy.array(values, dtype=float)).take(shuffles))
     means: list[float] = numpy.sort(sums.ravel() / len(values)).tolist()
     return means
 
@@ -113,8 +113,10 @@ def _draws(count: int) -> Any:
 
 @functools.lru_cache(maxsize=1)
 def _draws_and_shuffles(count: int) -> tuple[Any, Any]:
+    """A column for each draw, and one for each shuffle. einsum multiplies columns twice as fast as rows."""
     import numpy
 
     chance = numpy.random.default_rng(_SEED)
     draws = [numpy.bincount(chance.integers(count, size=count), minlength=count) for _ in range(_SIDE)]
-    return numpy.array(draws, dtype=float), chance.permuted(numpy.tile(numpy.arange(count), (_SIDE, 1)), axis=1)
+    shuffles = chance.permuted(numpy.tile(numpy.arange(count), (_SIDE, 1)), axis=1)
+    return numpy.ascontiguousarray(numpy.transpose(draws), dtype=float), numpy.ascontiguousarray(shuffles.T)
