@@ -201,9 +201,11 @@ class _Texts(dict[object, str]):
 
 def _fields(values: Sequence[object], texts: _Texts) -> Iterable[str]:
     """A column as it stands in the file."""
+    first = values[0] if values else None
+    # Many columns have one value throughout. Numbers are left out, since 1 equals 1.0 and is spelled otherwise.
+    if isinstance(first, str | None) and values.count(first) == len(values):
+        return [texts[first]] * len(values)
     kinds = set(map(type, values)) - {NoneType}
-    if not kinds:
-        return [""] * len(values)
     if kinds <= {int, float}:
         numbers = msgspec.json.encode(values).decode()[1:-1]
         # JSON spells a number as Python does, unless it is very large or very small.
