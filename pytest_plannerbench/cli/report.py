@@ -33,6 +33,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
+    # The statistics load numpy, whose further threads would only spin.
+    os.environ["OPENBLAS_NUM_THREADS"] = "1"
     formats = () if options.no_plots else parse_formats(options.formats)
     if options.view:
         return _only_views(options, formats)

@@ -1,6 +1,7 @@
 """The exact sign test, Holm's correction, and seeded percentile bootstraps over tasks and over domains."""
 
 import functools
+import math
 import random
 import statistics
 from collections.abc import Sequence
@@ -13,6 +14,8 @@ FEWEST_FOR_AN_INTERVAL = 5
 _SEED = 2023
 _BYTE_VALUES = 256
 _SIDE = 50
+# One less than a float has, since rounding may enlarge the values.
+_EXACT_BITS = 52
 
 
 def sign_test(wins: int, losses: int) -> float:
@@ -94,9 +97,19 @@ def _resampled_means_of_many(values: Sequence[float]) -> list[float]:
     import numpy
 
     draws, shuffles = _draws_and_shuffles(len(values))
-    sums = numpy.einsum("ki,kj->ij", draws, numpy.sort(numpy.array(values, dtype=float)).take(shuffles))
+    sums = draws @ _summable_exactly(numpy.sort(numpy.array(values, dtype=float))).take(shuffles).T
     means: list[float] = numpy.sort(sums.ravel() / len(values)).tolist()
     return means
+
+
+def _summable_exactly(values: Any) -> Any:
+    """The array rounded to a grid on which the sum of any resample is exact. Of 10,000 values, about 11 digits stay.
+
+    `@` adds in an order that depends on the processor and its cores, which must not change a published number.
+    """
+    _, exponent = math.frexp(abs(values).max() * len(values))
+    step = math.ldexp(1.0, exponent - _EXACT_BITS)
+    return (values / step).round() * step
 
 
 @functools.lru_cache(maxsize=2)
@@ -113,10 +126,8 @@ def _draws(count: int) -> Any:
 
 @functools.lru_cache(maxsize=1)
 def _draws_and_shuffles(count: int) -> tuple[Any, Any]:
-    """A column for each draw, and one for each shuffle. einsum multiplies columns twice as fast as rows."""
     import numpy
 
     chance = numpy.random.default_rng(_SEED)
     draws = [numpy.bincount(chance.integers(count, size=count), minlength=count) for _ in range(_SIDE)]
-    shuffles = chance.permuted(numpy.tile(numpy.arange(count), (_SIDE, 1)), axis=1)
-    return numpy.ascontiguousarray(numpy.transpose(draws), dtype=float), numpy.ascontiguousarray(shuffles.T)
+    return numpy.array(draws, dtype=float), chance.permuted(numpy.tile(numpy.arange(count), (_SIDE, 1)), axis=1)

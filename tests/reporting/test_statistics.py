@@ -1,6 +1,9 @@
 """The paired test and the bootstrap, against scipy and against their own promises."""
 
+import os
 import random
+import subprocess
+import sys
 
 import numpy
 import pytest
@@ -32,6 +35,21 @@ def test_the_interval_for_many_tasks_holds_the_truth_95_times_in_100():
     chance = random.Random(1)
     intervals = [bootstrap_interval([chance.gauss(0, 1) for _ in range(300)]) for _ in range(400)]
     assert 0.92 < sum(low < 0 < high for low, high in intervals) / len(intervals) < 0.98
+
+
+def test_the_interval_has_the_same_digits_whichever_way_the_processor_multiplies():
+    code = (
+        "import math\n"
+        "from pytest_plannerbench.reporting.significance import bootstrap_interval\n"
+        "print([bootstrap_interval([math.sin(n) for n in range(count)]) for count in (700, 3000, 5001)])"
+    )
+    ways = [{"OPENBLAS_NUM_THREADS": "1"}, {"OPENBLAS_NUM_THREADS": "2"}, {"OPENBLAS_CORETYPE": "Nehalem"}]
+    printed = {subprocess.check_output([sys.executable, "-c", code], env=os.environ | way) for way in ways}
+    assert len(printed) == 1
+
+
+def test_equal_times_on_many_tasks_give_an_interval_of_no_width():
+    assert bootstrap_interval([0.0] * 300) == (0, 0)
 
 
 def test_a_few_tasks_get_no_interval():
