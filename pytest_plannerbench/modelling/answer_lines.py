@@ -21,17 +21,17 @@ _FENCE = re.compile(r"\s*+(?:```|~~~)[`~]*+[\w+-]*+\s*+")
 _RULE = re.compile(r"\s*+[-=_*]{3,}+\s*+")
 _DECORATION = re.compile(
     r"```(?:pddl|lisp|text|plaintext)\b|\\n(?=\s*+\()"
-    r"|\*\*|[*_](?=\()|(?<=\))[*_]|[`\"|$\\“”\ufeff\u200b]|[\[(]plan(?:[ _](?:start|end))?[\])]"
-    r"""|</?\w++(?:\s++[\w-]++=(?:"[^"<>]*+"|[\w'-]++))*+\s*+/?>"""
+    r"|\*\*|[*_](?=\()|(?<=\))[*_]|[`\"|$\\“”\ufeff\u200b]|</?\w++>|[\[(]plan(?:[ _](?:start|end))?[\])]"
+    r"|^\s*+<(?:step|action|li) [^<>()/]*+>"
 )
 # Markdown's way to write these marks as themselves, as in `1\. pick\_up`.
 _ESCAPED_MARK = re.compile(r"\\([-_.])")
 # A row 0 gives the initial state.
 _ROW_NUMBER = re.compile(r"^\s*+\|[\s*]*+([1-9]\d*+)[\s*.]*+\|")
-_CELL_AFTER_A_STEP = re.compile(r"\)[\s`*]*+\|(?=[\s`*]*+\()")
+_BREAK_AFTER_A_STEP = re.compile(r"\)[\s`*]*+(?:\||<br ?/>)(?=[\s`*]*+\()")
 _QUOTED_NAME = re.compile(r"'([\w-]++)'")
 _PLAIN_STEP = re.compile(r"\((?P<action>[a-z][a-z0-9_-]*+)(?: [a-z][a-z0-9_-]*+)++\)")
-_BULLET = re.compile(r"(?:[-*+•>–]|(?:[a-z]|[ivx]{2,7}+)[.)]|\d++(?:\.\d++)++\.?)\s++")  # noqa: RUF001
+_BULLET = re.compile(r"(?:[-*+•>–]|[a-z][.)]|\d++(?:\.\d++)++\.?)\s++")  # noqa: RUF001
 _NUMBER = re.compile(
     r"(?:#++\s*+)?(?:(?:step|action|phase|part|stage)\s*+(\d{1,9}+)(?!\.\d)\s*+[-.):—]?"
     r"|\((\d{1,9})\)|\[(\d{1,9})\]|(\d{1,9}+)\s*+(?:[-.):](?!\d)|(?=\()))\s*+"
@@ -199,7 +199,7 @@ def _without_markup(text: str) -> str:
     text = text.lower().replace("\N{NON-BREAKING HYPHEN}", "-")
     text = _ESCAPED_MARK.sub(r"\1", text)
     text = _ROW_NUMBER.sub(r"\1. ", text)
-    text = _CELL_AFTER_A_STEP.sub(") -> ", text)
+    text = _BREAK_AFTER_A_STEP.sub(") -> ", text)
     text = _QUOTED_NAME.sub(r"\1", text)
     return _DECORATION.sub(" ", text).strip()
 
@@ -244,7 +244,7 @@ def _take_marker(line: Line, plain: str) -> str:
 def _leading_steps(content: str, stamp: str, vocabulary: Vocabulary) -> tuple[list[Step], str]:
     """The steps with which the content starts, and the text after them."""
     steps: list[Step] = []
-    # These are remarks, unless the chain goes on to a further step: `(lift a); (clear b); (stack a b)`.
+    # Those since the last step.
     facts: list[Step] = []
     end = 0
     link = ""
@@ -260,7 +260,10 @@ def _leading_steps(content: str, stamp: str, vocabulary: Vocabulary) -> tuple[li
             facts.append(step)
             group = _GROUP.match(content, group.end() + len(link))
             continue
-        steps += [*facts, step]
+        if facts and step.name not in vocabulary.actions and not vocabulary.is_invented(step):
+            break
+        # Between arrows a fact is a state on the way. Between semicolons it stands where a step should.
+        steps += [*facts, step] if ";" in link else [step]
         facts = []
         end = (duration or group).end()
         link = _separator(content, end)
@@ -288,15 +291,15 @@ def _is_remark(step: Step, separator: str, vocabulary: Vocabulary) -> bool:
 def _read_sentence(line: Line, content: str, vocabulary: Vocabulary) -> None:
     """Find the steps in a line that starts with words: after a label such as `Action:`, or anywhere."""
     label, _, after_label = content.rpartition(":")
-    after_label = _after(_WRAPPER, after_label)
-    row = row_of_steps(after_label, vocabulary)
-    steps, rest = _leading_steps(row or after_label, "", vocabulary)
+    steps, rest = _leading_steps(_after(_WRAPPER, after_label), "", vocabulary)
     if label and steps and not _says_something(rest) and not vocabulary.is_aside(steps[0]):
         line.kind = Kind.STEPS
         line.steps = steps
         line.label = label
-        line.has_remark = len(steps) == 1 or (row is not None and not cues.ANNOUNCES_A_PLAN.search(label))
+        line.has_remark = len(steps) == 1
         return
+    if "(" not in content and cues.ANNOUNCES_A_PLAN.search(label):
+        content = row_of_steps(after_label, vocabulary) or content
     for step in _steps_anywhere(content):
         if step.name not in vocabulary.predicates and not vocabulary.is_aside(step):
             line.kind = Kind.MENTION

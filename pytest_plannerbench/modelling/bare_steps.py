@@ -5,10 +5,7 @@ import re
 from pytest_plannerbench.modelling.vocabulary import Vocabulary
 
 # Words that lead from one step to the next.
-CONNECTOR = (
-    r"(?:first(?:ly)?|then|next|finally|lastly|and|after that|afterwards|followed by"
-    r"|(?:second|third|fourth|fifth|sixth|seventh|eighth|ninth|tenth)(?:ly)?(?=,))(?![\w-])"
-)
+CONNECTOR = r"(?:first|then|next|finally|and|after that|afterwards|followed by)(?![\w-])"
 _BETWEEN_STEPS = re.compile(rf"([,;→]|[-=]>|(?<![\w-])(?:and )?then(?![\w-]))(?:[\s,]|{CONNECTOR})*+")
 _CALL = re.compile(r"(?<![\w-])([^\W\d][\w-]*+)\(([^()]*+)\)")
 _COMMENT = re.compile(r";|//|#")
@@ -28,18 +25,12 @@ def in_parentheses(content: str, vocabulary: Vocabulary) -> str:
 
 
 def row_of_steps(text: str, vocabulary: Vocabulary) -> str | None:
-    """`lift a, stack a b` as `(lift a), (stack a b)`. None if the text is not such a row.
-
-    Where most of its parts are steps of the task, the others count as steps too, so that none is dropped.
-    """
+    """`lift a, stack a b` as `(lift a), (stack a b)`. None if the text is not such a row."""
     pieces = _BETWEEN_STEPS.split(_REMARK_ON_A_ROW.split(text, maxsplit=1)[0].rstrip(" .,;']"))
     parts = pieces[::2]
     if len(parts) < 2 or not all(_NAMES.fullmatch(part) and part.strip() for part in parts):
         return None
-    steps = [part.split() for part in parts if _is_step(part.split(), vocabulary)]
-    known = sum(words[0] in vocabulary.actions for words in steps)
-    is_row = 2 * known > len(parts) or (known > 0 and len(steps) == len(parts))
-    if not is_row:
+    if not _are_steps([part.split() for part in parts], vocabulary):
         return None
     # The space before a semicolon stays, for it tells a comment from a further step.
     pieces[::2] = [f"({part.strip()}){' ' * part.endswith(' ')}" for part in parts]
@@ -48,6 +39,17 @@ def row_of_steps(text: str, vocabulary: Vocabulary) -> str | None:
 
 def without_comment(text: str) -> str:
     return _COMMENT.split(text, maxsplit=1)[0]
+
+
+def _are_steps(parts: list[list[str]], vocabulary: Vocabulary) -> bool:
+    """Whether the parts of a row are steps. Where most are the task's, the others count too, so none is dropped."""
+    of_actions = [words for words in parts if words[0] in vocabulary.actions]
+    only_names_actions = bool(vocabulary.objects) and all(len(words) == 1 for words in of_actions)
+    # As in `stack a on b`.
+    is_english = not all(_is_step(words, vocabulary) for words in of_actions)
+    if len(of_actions) < 2 or only_names_actions or is_english:
+        return False
+    return 2 * len(of_actions) > len(parts) or all(_is_step(words, vocabulary) for words in parts)
 
 
 def _is_step(words: list[str], vocabulary: Vocabulary) -> bool:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
+from itertools import groupby, pairwise
 
 from pytest_plannerbench.modelling import cues
 from pytest_plannerbench.modelling.answer_lines import IN_A_LIST, Kind, Line
@@ -24,6 +24,7 @@ def read_in_context(lines: list[Line], vocabulary: Vocabulary) -> None:
     _demote_lone_sentences(lines, vocabulary)
     _demote_headings(lines)
     _admit_first_lines(lines)
+    _admit_counted_lines(lines)
     _admit_neighbours(lines, vocabulary)
 
 
@@ -93,6 +94,22 @@ def _admit_first_lines(lines: list[Line]) -> None:
             line.kind = Kind.STEPS
             line.label = line.content.partition("(")[0]
             line.has_remark = False
+
+
+def _admit_counted_lines(lines: list[Line]) -> None:
+    """Take lines that start `First,` `Second,` or `I.` `II.` for one list, if one of them is plainly a step."""
+    shown = [line for line in lines if line.kind is not Kind.BLANK]
+    for is_counted, group in groupby(shown, _is_counted):
+        counted = list(group)
+        plain = next((line for line in counted if line.kind is Kind.STEPS), None)
+        if is_counted and plain:
+            for line in counted:
+                line.kind = Kind.STEPS
+                line.bullet = plain.bullet
+
+
+def _is_counted(line: Line) -> bool:
+    return line.kind in (Kind.STEPS, Kind.MENTION) and bool(cues.COUNTS_OFF.match(line.text))
 
 
 def _admit_neighbours(lines: list[Line], vocabulary: Vocabulary) -> None:

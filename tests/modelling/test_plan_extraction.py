@@ -89,7 +89,6 @@ LAYOUTS = {
     "bare with semicolons": lambda steps: each("{bare};", steps, " "),
     "bare with arrows": lambda steps: each("{bare}", steps, " -> "),
     "bare with then": lambda steps: each("{bare}", steps, ", then ") + ".",
-    "bare after a label": lambda steps: "Plan: " + each("{bare}", steps, ", "),
     "line breaks": lambda steps: each("{step}", steps, "<br />"),
     "elements": lambda steps: "<plan>\n" + each('<step n="{n}">{step}</step>', steps) + "\n</plan>",
     "roman numerals": lambda steps: headed(["I.", "II.", "III.", "IV.", "V."], steps),
@@ -109,6 +108,14 @@ AFTERWORDS = [
     "(4 steps in total)",
     "Key steps: return r atlas lower, return r novel lower.",
     "Goal: on atlas lower, on novel lower",
+    "The plan uses these actions: borrow, return",
+    "Pattern:\nborrow -> return -> borrow -> return",
+    "Summary:\nborrow r atlas from upper, return r atlas lower, borrow r novel upper, return r novel lower.",
+    "The last two steps of the plan: borrow r novel upper, return r novel lower.",
+    f"Check:\n{PLAN[0]} -> (has r atlas) -> {PLAN[1]} -> (on atlas lower)",
+    "Two remarks. First, the plan is optimal.\nSecond, (borrow r novel lower) would fail.",
+    "Lastly, (on novel lower) holds.",
+    "Notes:\ni. It is short.\nii. (borrow r novel lower) is not possible at first.",
     "Actions used:\n- borrow\n- return",
     "Where:\n- (borrow x y z): x takes y\n- (return x y z): x puts it back",
     "Explanation:\n- Take atlas\n- Move novel",
@@ -151,6 +158,9 @@ def test_a_step_with_an_invented_action_is_never_dropped(layout, invented):
 
 # Where each step stands apart, a fact among them cannot be told from a remark on the state.
 FACTS_ARE_STATES = (
+    "line breaks",
+    "roman numerals",
+    "ordinals",
     "bare with semicolons",
     "bare with arrows",
     "actions and states",
@@ -385,15 +395,32 @@ def test_markdowns_backslash_does_not_split_a_name():
     assert judge_answer(domain, problem, r"1. (pick\_up\-all)").extracted.lines == ["(pick_up-all)"]
 
 
-@pytest.mark.parametrize(
-    "remark", [" ; has r atlas", "; on atlas lower", " -> on atlas lower", " ; borrow r novel upper"]
-)
+@pytest.mark.parametrize("remark", [" ; has r atlas", "; on atlas lower", "; moves atlas", " ; borrow r novel upper"])
 def test_a_remark_on_a_bare_step_is_no_further_step(remark):
     assert judged(each("{bare}" + remark, PLAN)).extracted.lines == PLAN
 
 
 @pytest.mark.parametrize("form", ["{step}", "{bare}"])
-@pytest.mark.parametrize("link", [" -> ", "; "])
-def test_a_fact_within_a_chain_of_steps_is_kept_and_one_at_its_end_is_a_remark(form, link):
-    chain = [PLAN[0], "(has r atlas)", PLAN[1], "(on atlas lower)", "(on novel upper)", *PLAN[2:]]
-    assert judged(each(form, [*chain, "(browsing r)", "(on novel lower)"], link)).extracted.lines == chain
+def test_a_fact_within_a_chain_is_a_state_between_arrows_and_a_step_between_semicolons(form):
+    chain = [PLAN[0], "(has r atlas)", *PLAN[1:]]
+    assert judged(each(form, [*chain, "(browsing r)"], " -> ")).extracted.lines == PLAN
+    assert judged(each(form, [*chain, "(browsing r)"], "; ")).extracted.lines == chain
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [
+        "Plan: " + each("{bare}", PLAN, ", "),
+        f"Draft:\n{each('{step}', WRONG)}\n\nFinal plan: {each('{bare}', PLAN, ', ')}",
+        f"Plan: {each('{bare}', PLAN, ', ')}\n{each('{n}. {step}', PLAN)}",
+        f"Available actions: borrow, return\n\n{each('Action: {bare}', PLAN)}",
+        each("| {n} | {step} | (has r atlas) | (none) |", PLAN),
+        each("| {n} | {step}<br/>(has r atlas) |", PLAN),
+        each('<step id="{n}" action="{step}" />', PLAN),
+        f'<plan type="draft">\n{each("{step}", WRONG)}\n</plan>\n<plan type="final">\n{each("{step}", PLAN)}\n</plan>',
+        headed(["First, we apply", "Second, we apply", "Third, we apply", "Finally,"], PLAN),
+        f"II. Plan\n{each('- {step}', PLAN)}\n\nIII. Conclusion\nIt works.",
+    ],
+)
+def test_labels_tags_and_numerals_neither_add_a_step_nor_lose_one(answer):
+    assert judged(answer).extracted.lines == PLAN
