@@ -36,7 +36,7 @@ from pytest_plannerbench.running.registration import asked_before, register, req
 from pytest_plannerbench.running.resume import Resumer
 from pytest_plannerbench.running.run_paths import clear_dead_runs
 from pytest_plannerbench.running.run_sources import Reuse, earlier_task_ids
-from pytest_plannerbench.running.task_guard import unrestored
+from pytest_plannerbench.running.task_guard import deleted_tasks
 
 # Shows the user one line.
 Say = Callable[[str], None]
@@ -181,7 +181,7 @@ def _mention_earlier_sweep(sandbox: Sandbox, whole: Manifest, say: Say) -> None:
     if toolkit.is_its_manifest(before):
         say(f"note: {toolkit.TOOLKIT}'s results here leave the reports, and their pairs run again. None is deleted")
         return
-    for line in [*other_experiment(sandbox, before, whole), *unrestored(whole.tasks, sandbox.root)]:
+    for line in [*other_experiment(sandbox, before, whole), *deleted_tasks(sandbox.root)]:
         say(line)
     dropped = asked_before(before, whole) - whole.asked()
     if dropped:

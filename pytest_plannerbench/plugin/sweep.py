@@ -34,7 +34,7 @@ from pytest_plannerbench.running.run_paths import clear_dead_runs
 from pytest_plannerbench.running.run_sources import reuse_from
 from pytest_plannerbench.running.solve import Solver
 from pytest_plannerbench.running.supervisor.launch import ENGINE_START_SECONDS
-from pytest_plannerbench.running.task_guard import unrestored
+from pytest_plannerbench.running.task_guard import deleted_tasks
 
 _MOST_NOTES = 10
 
@@ -96,7 +96,7 @@ class Sweep(Study):
             return []
         before = read_manifest(self.sandbox.manifest_file)
         lines = other_experiment(self.sandbox, before, self.manifest)
-        lines += unrestored(self.manifest.tasks, self.sandbox.root)
+        lines += deleted_tasks(self.sandbox.root)
         if self.config.getoption("--reuse-from") and not self.config.getoption("--shard"):
             lines += copies(self.sandbox, self.manifest.pairs(), self._resumer, self._fingerprint)
         has_results = {tag for tag in self.manifest.expected if os.path.isdir(self._folder_of(tag))}

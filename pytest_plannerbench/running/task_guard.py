@@ -2,18 +2,19 @@
 
 import hashlib
 import os
-from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
 from pytest_plannerbench.common.errors import UserError
-from pytest_plannerbench.common.files import write_atomically
+from pytest_plannerbench.common.files import shown, write_atomically
 from pytest_plannerbench.common.listing import first_lines
 from pytest_plannerbench.experiment.task import Task
 from pytest_plannerbench.results.sandbox import CHANGED_TASKS_FOLDER
 from pytest_plannerbench.running.digests import digest, task_file_digest, text_digest
 
 _MOST_WARNINGS = 5
+# Beside the text of a file that has gone, this one holds its path.
+_DELETED_FROM = "deleted-from"
 
 
 class TaskFile(NamedTuple):
@@ -52,6 +53,8 @@ def keep_if_changed(text: TaskText, sandbox_root: str) -> str | None:
         # Runs that overlap may have seen different earlier texts.
         earlier = hashlib.sha256(file.content).hexdigest()[:8]
         write_atomically(folder / f"{earlier}-{os.path.basename(file.path)}", file.content)
+        if not present:
+            write_atomically(folder / _DELETED_FROM, os.fsencode(file.path))
         reasons.append(_reason(file.path, folder))
     return " ".join(reasons) or None
 
@@ -67,20 +70,15 @@ def change_of(task: Task, sandbox_root: str) -> str | None:
     return None
 
 
-def unrestored(tasks: Iterable[Task], sandbox_root: Path) -> list[str]:
-    """A warning for each saved text that none of these tasks has again. A deleted task would else just be absent."""
-    saved = sorted(sandbox_root.glob(f"{CHANGED_TASKS_FOLDER}/*/[!.]*"))
-    if not saved:
-        return []
-    paths = {path for task in tasks for path in (task.domain_file, task.problem_file)}
+def deleted_tasks(sandbox_root: Path) -> list[str]:
+    """A warning for each task file that went under a run and is not back. Its task is simply absent from a sweep."""
     lines = []
-    for file in saved:
-        name = file.name.partition("-")[2]
-        present = {task_file_digest(path) for path in paths if os.path.basename(path) == name}
-        if task_file_digest(str(file)) not in present:
+    for note in sorted(sandbox_root.glob(f"{CHANGED_TASKS_FOLDER}/*/{_DELETED_FROM}")):
+        path = os.fsdecode(note.read_bytes())
+        if not (os.path.isfile(path) and os.path.getsize(path)):
             lines.append(
-                f"warning: {name} was changed or deleted while a planner ran, and no selected task has its earlier "
-                f"text. That is in {file.parent}. Copy it back, or delete that folder to accept the change."
+                f"warning: {shown(path)} was deleted or emptied while a planner ran. Its text is in {note.parent}. "
+                "Copy that back, or delete that folder to accept the loss."
             )
     return first_lines(lines, _MOST_WARNINGS, f" in {sandbox_root / CHANGED_TASKS_FOLDER}")
 

@@ -195,14 +195,14 @@ def test_every_later_sweep_says_that_a_planner_deleted_a_task_until_it_is_back(b
     bench.add_planner("p", f"{deletes}\nwrite()")
     bench.pytest("-k", "not other", code=1)
     bench.add_planner("p")
-    warning = f"{bench.problem.name} was changed or deleted while a planner ran"
+    warning = f"{bench.problem} was deleted or emptied while a planner ran"
     assert warning in bench.pytest()
     assert warning in bench.pytest("--skip-existing")
     assert warning in bench.run("plannerbench", "generate", "--exp-dir", bench.exp)
-    (earlier,) = bench.sandbox.glob("changed-tasks/*/*")
+    (earlier,) = bench.sandbox.glob("changed-tasks/*/*.pddl")
     if afterwards:
         bench.problem.rmdir()
-    shutil.copyfile(earlier, bench.problem)
+    bench.problem.write_text(earlier.read_text() + "; mended")
     assert warning not in bench.pytest("--skip-existing")
 
 
