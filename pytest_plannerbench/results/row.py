@@ -179,24 +179,6 @@ def _caveats(result: Result) -> tuple[str, ...]:
     return tuple(caveats)
 
 
-class CommonValues:
-    """Lets neighbouring rows hold the same objects for what is mostly the same throughout a sweep.
-
-    Each decoded result brings its own copies, and going through 50,000 of those takes a report much longer.
-    """
-
-    def __init__(self) -> None:
-        self._last: tuple[Any, ...] = ()
-
-    def share(self, row: Row) -> None:
-        """Give the row the objects of the row before it, if its own are equal to them."""
-        own = (row.planner, row.engine, row.limits, row.up_status, row.host, row.cpu_model, row.enforcement)
-        if own == self._last:
-            row.planner, row.engine, row.limits, row.up_status, row.host, row.cpu_model, row.enforcement = self._last
-        else:
-            self._last = own
-
-
 _MEASURED = (
     "cost", "plan_length", "makespan", "plan_seconds", "parse_seconds", "solve_seconds", "total_seconds",
     "cpu_seconds", "peak_memory_mb",

@@ -16,7 +16,7 @@ from pytest_plannerbench.results.manifest import Manifest, read_manifest
 from pytest_plannerbench.results.notes import mixed_builds, run_caveats
 from pytest_plannerbench.results.read_ahead import read_ahead
 from pytest_plannerbench.results.result import DamagedResult, Result, described
-from pytest_plannerbench.results.row import CommonValues, Row, collapse, row_of
+from pytest_plannerbench.results.row import Row, collapse, row_of
 from pytest_plannerbench.results.sandbox import Sandbox, file_stem
 from pytest_plannerbench.results.scan import load, result_files
 from pytest_plannerbench.results.status import Status
@@ -94,7 +94,6 @@ class _Reader:
         self.tasks = {task.task_id: task for task in manifest.tasks} if manifest else {}
         self.asked = self._asked()
         self.text_share = 0
-        self.common_values = CommonValues()
         self.results: dict[_Key, Row] = {}
         self.imported: dict[_Key, Row] = {}
         self.killed: dict[_Key, Row] = {}
@@ -181,7 +180,6 @@ class _Reader:
         if task is None:
             task = self.tasks[info.task_id] = Task(**msgspec.structs.asdict(info))
         row = row_of(result, task, path)
-        self.common_values.share(row)
         if self.text_share:
             row.plan_text = None if result.plan is None else _start_of("\n".join(result.plan), self.text_share)
             row.log_text = "\n".join(result.logs)[-self.text_share // 2 :]
