@@ -35,25 +35,32 @@ function isDomain(domain, name) {
   return domain.id === name || domain.name === name;
 }
 
-// By its name in the address, whether a run matches a value.
+// A filter that keeps a run if it matches any of the values.
+function anyOf(matches) {
+  return (run, values) => values.some((value) => matches(run, value));
+}
+
+const isInDomains = anyOf((run, name) => isDomain(run.task.domain, name));
+
+// By its name in the address, whether a run passes a filter with these values.
 const FILTERS = {
-  planner: (run, tag) => run.planner === tag,
-  track: (run, track) => run.task.domain.track === track,
-  domain: (run, name) => isDomain(run.task.domain, name),
-  outside: (run, name) => !isDomain(run.task.domain, name),
-  task: (run, id) => run.task.id === id,
-  status: (run, status) => run.status === status,
+  planner: anyOf((run, tag) => run.planner === tag),
+  track: anyOf((run, track) => run.task.domain.track === track),
+  domain: isInDomains,
+  outside: (run, names) => !isInDomains(run, names),
+  task: anyOf((run, id) => run.task.id === id),
+  status: anyOf((run, status) => run.status === status),
   // The status of the run's pair, which is what the tables count.
-  outcome: (run, status) => run.pair.status === status,
-  cause: (run, cause) => causeOf(run) === cause,
-  mark: (run, mark) => MARKS.get(mark)?.(run),
-  among: (run, set) => AMONG.get(set)?.(run),
-  counted: (run, name) => countedTasks().get(name)?.has(run.task),
-  "solved-by": (run, tag) => pairOf(run.task, tag)?.solved,
-  "unsolved-by": (run, tag) => {
+  outcome: anyOf((run, status) => run.pair.status === status),
+  cause: anyOf((run, cause) => causeOf(run) === cause),
+  mark: anyOf((run, mark) => MARKS.get(mark)?.(run)),
+  among: anyOf((run, set) => AMONG.get(set)?.(run)),
+  counted: anyOf((run, name) => countedTasks().get(name)?.has(run.task)),
+  "solved-by": anyOf((run, tag) => pairOf(run.task, tag)?.solved),
+  "unsolved-by": anyOf((run, tag) => {
     const other = pairOf(run.task, tag);
     return other && !other.solved && other.status !== "MISSING";
-  },
+  }),
 };
 const FILTER_NAMES = [...Object.keys(FILTERS), "search"];
 
@@ -71,13 +78,9 @@ const searchTexts = once(() => runs.map((run) => {
 
 function chosenRuns(choices) {
   let chosen = runs;
-  for (const [name, matches] of Object.entries(FILTERS)) {
+  for (const [name, passes] of Object.entries(FILTERS)) {
     const values = choices.all(name);
-    // A run must lie outside all the domains that are named, and match any value of another filter.
-    const passes = name === "outside"
-      ? (run) => values.every((value) => matches(run, value))
-      : (run) => values.some((value) => matches(run, value));
-    if (values.length) chosen = chosen.filter(passes);
+    if (values.length) chosen = chosen.filter((run) => passes(run, values));
   }
   const holdsWords = searchTest(choices);
   return holdsWords ? chosen.filter((run) => holdsWords(searchTexts()[run.index])) : chosen;
