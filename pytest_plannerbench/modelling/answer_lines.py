@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from enum import Enum, auto
 
 from pytest_plannerbench.modelling import cues
-from pytest_plannerbench.modelling.bare_steps import CONNECTOR, in_parentheses, row_of_steps, without_comment
+from pytest_plannerbench.modelling.bare_steps import in_parentheses, row_of_steps, without_comment
 from pytest_plannerbench.modelling.json_answers import is_unread_step, spelled_lines
 from pytest_plannerbench.modelling.vocabulary import Vocabulary, names_an_action
 from pytest_plannerbench.pddl import PddlError
@@ -46,8 +46,8 @@ _WRAPPER = re.compile(
     r"|\(\s*+:domain\b[^()]*+\)|:(?:plan|steps)\b|\(\s*+:(?:step|action)\s*+\d*+(?=\s*+\()"
     r"|\((?=\s*+(?:[(;]|$))|[\s\[\]{}'])*+"
 )
-_LEADING_CONNECTORS = re.compile(rf"(?:{CONNECTOR}[\s,]*+)*+")
-_SEPARATOR = re.compile(rf"(?:[\s,'→]|[-=]>|;(?=\s*+\()|\d++[.):]|{CONNECTOR})*+")
+_LEADING_CONNECTORS = re.compile(rf"(?:{cues.CONNECTOR}[\s,]*+)*+")
+_SEPARATOR = re.compile(rf"(?:[\s,'→]|[-=]>|;(?=\s*+\()|\d++[.):]|{cues.CONNECTOR})*+")
 _GROUP = re.compile(r"\(([^()]*+)\)")
 _NAME = re.compile(r"\w[\w.-]*+")
 _WORD = re.compile(r"\w")

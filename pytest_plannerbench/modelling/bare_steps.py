@@ -2,10 +2,9 @@
 
 import re
 
+from pytest_plannerbench.modelling.cues import CONNECTOR
 from pytest_plannerbench.modelling.vocabulary import Vocabulary
 
-# Words that lead from one step to the next.
-CONNECTOR = r"(?:first|then|next|finally|and|after that|afterwards|followed by)(?![\w-])"
 _BETWEEN_STEPS = re.compile(rf"([,;→]|[-=]>|(?<![\w-])(?:and )?then(?![\w-]))(?:[\s,]|{CONNECTOR})*+")
 _CALL = re.compile(r"(?<![\w-])([^\W\d][\w-]*+)\(([^()]*+)\)")
 _COMMENT = re.compile(r";|//|#")

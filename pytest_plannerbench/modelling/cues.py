@@ -26,11 +26,13 @@ ANNOUNCES_A_DRAFT = re.compile(r"\b(?:draft|attempt|try|idea|guess|thought|maybe
 ANNOUNCES_COMMENTARY = re.compile(r"\b(?:explanation|verif\w++|check\w*+)\b")
 # What follows is no commentary, even if it repeats steps.
 ANNOUNCES_A_CHANGE = re.compile(r"\b(?:final|corrected|revised|instead)\b")
+# A line that starts so goes on with the steps above.
+CARRIES_ON = re.compile(r"(?:then|next|after that|afterwards|finally)\b")
 # A line that starts so has its place in an order.
 COUNTS_OFF = re.compile(
     r"\W*+(?:[ivx]{1,7}+[.)]\W|(?:first|second|third|(?:four|fif|six|seven|eigh|nin|ten)th|last)(?:ly)?\W*?,"
-    r"|(?:then|next|finally)\b)",
+    rf"|{CARRIES_ON.pattern})",
     re.IGNORECASE,
 )
-# A line that starts so goes on with the steps above.
-CARRIES_ON = re.compile(r"(?:then|next|after that|afterwards|finally)\b")
+# Words that lead from one step to the next.
+CONNECTOR = r"(?:first|then|next|finally|and|after that|afterwards|followed by)(?![\w-])"
