@@ -6,6 +6,7 @@ import sys
 
 from pytest_plannerbench.cli.analyze import add_shared_arguments, chosen_sandbox, exit_code
 from pytest_plannerbench.common.errors import UserError
+from pytest_plannerbench.common.numpy_threads import ONE_THREAD
 from pytest_plannerbench.reporting.build import read_evaluation, read_report, write_report
 from pytest_plannerbench.reporting.drawings.folder import DEFAULT_FORMATS, parse_formats
 from pytest_plannerbench.reporting.figure_set import FigureSet
@@ -34,7 +35,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(options: argparse.Namespace) -> int:
     # The statistics load numpy, whose further threads would only spin.
-    os.environ["OPENBLAS_NUM_THREADS"] = "1"
+    os.environ.update(ONE_THREAD)
     formats = () if options.no_plots else parse_formats(options.formats)
     if options.view:
         return _only_views(options, formats)

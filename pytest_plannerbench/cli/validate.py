@@ -10,6 +10,7 @@ import os
 import traceback
 
 from pytest_plannerbench.common.errors import UserError
+from pytest_plannerbench.common.numpy_threads import ONE_THREAD
 from pytest_plannerbench.validation import Verdict, validate_plan
 from pytest_plannerbench.validation.verdict import OUT_OF_MEMORY
 
@@ -47,7 +48,7 @@ def run(options: argparse.Namespace) -> int:
     if options.extract and options.time_step is not None:
         raise UserError("--extract and --time-step cannot be combined. Save the plan by itself, and drop --extract.")
     # PDDL+ may load numpy, which would reserve memory for a thread on each core.
-    os.environ["OPENBLAS_NUM_THREADS"] = "1"
+    os.environ.update(ONE_THREAD)
     try:
         return _run_on_answer(options) if options.extract else _run_on_plan(options)
     except (UserError, BrokenPipeError):

@@ -6,6 +6,7 @@ import threading
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 
+from pytest_plannerbench.common.numpy_threads import ONE_THREAD
 from pytest_plannerbench.results.verdict import PlanVerdict
 from pytest_plannerbench.running.helper_process import HelperDied, HelperProcess
 from pytest_plannerbench.running.validator_process import Request
@@ -51,7 +52,7 @@ class HelperPool:
             if len(self._for_engines) >= _MAX_ENGINE_SUPERVISORS:
                 self._for_engines.pop(self._least_needed(start_up)).close()
             # A process that has started OpenBLAS's threads cannot be forked safely.
-            env = {**os.environ, "OPENBLAS_NUM_THREADS": "1", **dict(start_up)}
+            env = {**os.environ, **ONE_THREAD, **dict(start_up)}
             self._for_engines[start_up] = HelperProcess(_SUPERVISOR, _ADAPTER, env=env)
         return self._for_engines[start_up]
 

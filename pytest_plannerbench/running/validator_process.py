@@ -12,6 +12,7 @@ from functools import lru_cache
 from typing import TYPE_CHECKING, NamedTuple
 
 from pytest_plannerbench.common.errors import UserError
+from pytest_plannerbench.common.numpy_threads import ONE_THREAD
 from pytest_plannerbench.results.verdict import PlanVerdict
 from pytest_plannerbench.running.digests import FileVersion, file_version
 from pytest_plannerbench.running.supervisor.kernel import die_with_parent
@@ -44,7 +45,7 @@ def main(requests: int, replies: int) -> None:
     """Answers each request on one pipe with a verdict on the other, until the session closes them."""
     die_with_parent()
     # PDDL+ may load numpy, which would reserve memory for a thread on each core.
-    os.environ["OPENBLAS_NUM_THREADS"] = "1"
+    os.environ.update(ONE_THREAD)
     # Before any limit applies, since an import that runs out of memory fails in all sorts of ways.
     importlib.import_module("pytest_plannerbench.validation.judge")
     with suppress(EOFError, BrokenPipeError):
